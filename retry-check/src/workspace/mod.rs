@@ -1,0 +1,5 @@
+//! Everything that touches the file system.
+
+mod model;
+
+pub use model::*;

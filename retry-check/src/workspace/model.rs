@@ -1,0 +1,89 @@
+//! The packages, targets and configuration files of a Cargo workspace.
+
+use std::path::PathBuf;
+
+/// A Cargo workspace, with the dependencies whose sources are read too.
+#[derive(Debug)]
+pub struct Workspace {
+    /// The directory of the root manifest.
+    pub root: PathBuf,
+    /// Members, path dependencies, and git or registry packages that use retry-runtime.
+    pub packages: Vec<Package>,
+    /// Every `retry.toml` that some package sees.
+    pub configs: Vec<Config>,
+}
+
+/// An index into [`Workspace::packages`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PackageId(pub usize);
+
+/// An index into [`Workspace::configs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ConfigId(pub usize);
+
+/// A package whose sources are read.
+#[derive(Debug)]
+pub struct Package {
+    /// The name in its manifest.
+    pub name: String,
+    /// The directory of its manifest.
+    pub root: PathBuf,
+    /// Whether it is a member of the workspace rather than a dependency.
+    pub is_member: bool,
+    /// The edition's year.
+    pub edition: u16,
+    /// The crates to read.
+    pub targets: Vec<Target>,
+    /// Its direct dependencies on any platform and under any feature.
+    pub dependencies: Vec<Dependency>,
+    /// The `retry.toml` files it sees.
+    pub configs: Vec<ConfigId>,
+}
+
+/// One crate of a package.
+#[derive(Debug)]
+pub struct Target {
+    /// The crate's name, with underscores for hyphens.
+    pub name: String,
+    /// What kind of crate it is.
+    pub kind: TargetKind,
+    /// The crate's root source file.
+    pub root_file: PathBuf,
+}
+
+/// The kinds of crate that a package can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetKind {
+    /// The library.
+    Lib,
+    /// A binary.
+    Bin,
+    /// An example, read only with `--all-targets`.
+    Example,
+    /// An integration test or benchmark, read only with `--all-targets`.
+    Test,
+}
+
+/// A direct dependency of a package.
+#[derive(Debug)]
+pub struct Dependency {
+    /// The name that source code uses for it.
+    pub extern_name: String,
+    /// The name it is published under.
+    pub package_name: String,
+    /// The locked version or, without a lock file, the least that the requirement allows.
+    pub version: Option<semver::Version>,
+    /// The features that the manifest asks for, `default` among them unless switched off.
+    pub features: Vec<String>,
+    /// The package, if its sources are read.
+    pub package: Option<PackageId>,
+}
+
+/// A `retry.toml`.
+#[derive(Debug)]
+pub struct Config {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Its contents.
+    pub text: String,
+}

@@ -1,0 +1,1 @@
+//! The retry attribute and the Classify derive of retry-runtime.

@@ -1,0 +1,1 @@
+//! Retry policies, their schedule arithmetic and the retry.toml reader.

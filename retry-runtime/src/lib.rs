@@ -1,0 +1,1 @@
+//! Classified, deadline-aware retries for functions, declared in retry.toml.
