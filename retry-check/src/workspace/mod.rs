@@ -1,5 +1,14 @@
 //! Everything that touches the file system.
 
+mod error;
+mod files;
+mod load;
+mod lock;
+mod manifest;
+mod members;
 mod model;
+mod sources;
 
+pub use error::Error;
+pub use files::{MAX_FILE_BYTES, read_source};
 pub use model::*;

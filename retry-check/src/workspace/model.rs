@@ -1,6 +1,6 @@
 //! The packages, targets and configuration files of a Cargo workspace.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A Cargo workspace, with the dependencies whose sources are read too.
 #[derive(Debug)]
@@ -11,6 +11,17 @@ pub struct Workspace {
     pub packages: Vec<Package>,
     /// Every `retry.toml` that some package sees.
     pub configs: Vec<Config>,
+    /// Packages that belong in `packages` but could not be read.
+    pub unread: Vec<UnreadPackage>,
+    /// Registry dependencies that `Cargo.lock` does not list, so that their sources are unknown.
+    pub unlocked_dependencies: usize,
+}
+
+impl Workspace {
+    /// A path as reports show it: relative to the root where it lies inside, with forward slashes.
+    pub fn display_path(&self, path: &Path) -> String {
+        super::files::display_path(&self.root, path)
+    }
 }
 
 /// An index into [`Workspace::packages`].
@@ -38,6 +49,10 @@ pub struct Package {
     pub dependencies: Vec<Dependency>,
     /// The `retry.toml` files it sees.
     pub configs: Vec<ConfigId>,
+    /// Whether its manifest has what a registry asks for, and does not forbid publishing.
+    pub is_publishable: bool,
+    /// Whether its `include` and `exclude` let a `retry.toml` beside the manifest be packaged.
+    pub packages_own_config: bool,
 }
 
 /// One crate of a package.
@@ -86,4 +101,17 @@ pub struct Config {
     pub path: PathBuf,
     /// Its contents.
     pub text: String,
+}
+
+/// A package whose manifest or sources could not be read.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UnreadPackage {
+    /// The manifest at fault, or the one that names the package.
+    pub manifest: PathBuf,
+    /// The line of that manifest, counted from 1.
+    pub line: u32,
+    /// The cause, as a phrase for people.
+    pub reason: String,
+    /// Whether `cargo fetch` would mend it.
+    pub needs_fetch: bool,
 }

@@ -1,0 +1,88 @@
+//! Reading files and spelling paths.
+
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use super::Error;
+
+/// The size of the largest file that is read.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Reads a regular file of at most [`MAX_FILE_BYTES`] as UTF-8, without its byte-order mark.
+pub fn read_source(path: &Path) -> io::Result<String> {
+    // Checked before opening, because opening a named pipe blocks.
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(io::Error::other(format!(
+            "larger than the limit of {limit} MiB"
+        )));
+    }
+    let mut text = String::with_capacity(metadata.len() as usize);
+    std::fs::File::open(path)?
+        .take(MAX_FILE_BYTES)
+        .read_to_string(&mut text)?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// Reads a file that must be there.
+pub(crate) fn read(path: &Path) -> Result<String, Error> {
+    read_source(path).map_err(|source| Error::Read {
+        path: path.into(),
+        source,
+    })
+}
+
+/// Reads a file that may be absent. A dangling symlink is an error, not an absence.
+pub(crate) fn read_optional(path: &Path) -> Result<Option<String>, Error> {
+    match path.symlink_metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        _ => read(path).map(Some),
+    }
+}
+
+/// Removes `.` and `..` without following symlinks, as Cargo does.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => {
+                normal.pop();
+            }
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+pub(crate) fn display_path(root: &Path, path: &Path) -> String {
+    let path = normalize(&root.join(path));
+    let shown = path.strip_prefix(root).unwrap_or(&path);
+    shown
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The entries of a directory in a fixed order; none if it cannot be listed.
+pub(crate) fn entries(directory: &Path) -> Vec<PathBuf> {
+    let listing = std::fs::read_dir(directory).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = listing.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count() as u32
+}
