@@ -1,1 +1,13 @@
 //! Classified, deadline-aware retries for functions, declared in retry.toml.
+
+mod classify;
+
+pub use classify::{Classified, Classify, ClassifyAs, Failure, TimedOut, classify};
+pub use retry_macros::Classify;
+pub use retry_policy::Class;
+
+/// What classification's macros expand to. Not part of the public API.
+#[doc(hidden)]
+pub mod __classify {
+    pub use crate::classify::{dispatch, registry};
+}

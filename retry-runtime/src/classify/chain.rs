@@ -1,0 +1,105 @@
+//! Classifying an error of unknown type by the first link of its chain that is recognised.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::{io, iter};
+
+use super::{Classified, Classify, Failure, TimedOut, registry};
+
+/// One error in a chain of sources.
+pub type Link = dyn Error + 'static;
+
+/// Classifies a link if it is of one particular type.
+pub type Recogniser = fn(&Link) -> Option<Failure>;
+
+/// Far above any real chain. It ends the walk of an error that names itself as its source.
+const MAX_LINKS: usize = 1024;
+
+const BUILT_IN: &[Recogniser] = &[
+    recognise::<io::Error>,
+    recognise::<TimedOut>,
+    recognise::<Classified>,
+    recognise::<tokio::time::error::Elapsed>,
+];
+
+/// The built-in classifier: the verdict of the outermost recognised error in `error`'s chain.
+///
+/// It knows `io::Error`, timeouts, every error that derives [`Classify`](trait@Classify), and the
+/// crates whose features are on. Call it from a `classify = ...` closure for the cases that the
+/// closure leaves alone; pass an `anyhow::Error` or a `Box<dyn Error>` as `error.as_ref()`.
+///
+/// ```
+/// use std::io;
+/// use retry_runtime::{Class, classify};
+///
+/// let error = io::Error::other(io::Error::from(io::ErrorKind::ConnectionReset));
+/// assert_eq!(classify(&error).class(), Class::Unavailable);
+/// ```
+pub fn classify(error: &(dyn Error + 'static)) -> Failure {
+    for (depth, link) in links(error).enumerate() {
+        let mut recognisers = BUILT_IN.iter().copied().chain(registry::recognisers());
+        let Some(failure) = recognisers.find_map(|recogniser| recogniser(link)) else {
+            continue;
+        };
+        if !failure.may_have_applied() && links(error).take(depth).any(may_follow_redirects) {
+            return failure.with_perhaps_applied();
+        }
+        return failure;
+    }
+    Failure::unclassified()
+}
+
+/// Whether this is a failed reqwest request that could not be downcast: the feature is off, it is
+/// another version, or a transparent wrapper hides it. The refused connection beneath it may be
+/// the second hop of a redirect, and its message is all there is to know it by.
+fn may_follow_redirects(link: &Link) -> bool {
+    link.to_string().starts_with("error sending request")
+}
+
+/// `error` and its sources, outermost first.
+pub(super) fn links(error: &Link) -> impl Iterator<Item = &Link> {
+    iter::successors(Some(see_through(error)), |&link| {
+        link.source().map(see_through)
+    })
+    .take(MAX_LINKS)
+}
+
+/// A shared `dyn Error` is a link of its own, whose `source()` would skip the error it holds.
+fn see_through(link: &Link) -> &Link {
+    match link.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
+        Some(shared) => see_through(&**shared),
+        None => link,
+    }
+}
+
+/// Finds an `E` in one link, also behind a `Box` or an `Arc`, which `source()` would skip.
+pub(super) fn downcast<E: Error + 'static>(link: &Link) -> Option<&E> {
+    link.downcast_ref::<E>()
+        .or_else(|| link.downcast_ref::<Box<E>>().map(Box::as_ref))
+        .or_else(|| link.downcast_ref::<Arc<E>>().map(Arc::as_ref))
+}
+
+/// The [`Recogniser`] of `E`.
+pub(super) fn recognise<E: Classify + Error + 'static>(link: &Link) -> Option<Failure> {
+    downcast::<E>(link).map(E::classify)
+}
+
+/// The messages of `error` and all its sources, one a line.
+pub(super) fn text(error: &dyn Error) -> String {
+    let sources = error.source().into_iter().flat_map(links);
+    sources.fold(error.to_string(), |text, source| {
+        text + "\n" + &source.to_string()
+    })
+}
+
+macro_rules! classify_by_chain {
+    ($($object:ty),*) => {$(
+        impl Classify for $object {
+            fn classify(&self) -> Failure {
+                classify(self)
+            }
+        }
+    )*};
+}
+
+classify_by_chain!(dyn Error, dyn Error + Send, dyn Error + Send + Sync);
