@@ -27,6 +27,8 @@ mod budget;
 mod class;
 mod duration;
 mod policy;
+#[cfg(feature = "reader")]
+pub mod reader;
 mod wait;
 
 pub use backoff::Backoff;
