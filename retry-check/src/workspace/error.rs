@@ -47,6 +47,11 @@ impl Error {
         }
     }
 
+    /// A fault found in `text`, the contents of `path`, in the words that the compiler shows.
+    pub fn at(path: &Path, text: &str, fault: retry_policy::reader::Error) -> Self {
+        Self::invalid(path, text, Some(fault.span.clone()), fault.to_string())
+    }
+
     /// The error of reading `text`, the contents of `path`, as TOML.
     pub fn toml(path: &Path, text: &str, error: &toml::de::Error) -> Self {
         Self::invalid(path, text, error.span(), error.message())

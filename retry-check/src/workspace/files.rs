@@ -25,10 +25,15 @@ pub fn read_source(path: &Path) -> io::Result<String> {
     std::fs::File::open(path)?
         .take(MAX_FILE_BYTES)
         .read_to_string(&mut text)?;
+    Ok(without_mark(text))
+}
+
+/// Editors do not count a byte-order mark as a column.
+pub(super) fn without_mark(mut text: String) -> String {
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    Ok(text)
+    text
 }
 
 /// Reads a file that must be there.

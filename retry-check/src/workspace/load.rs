@@ -47,13 +47,16 @@ impl Workspace {
         }
         loader.unread.sort();
         loader.unread.dedup();
-        Ok(Self {
+        let mut workspace = Self {
+            root_config: None,
             root: root.directory.clone(),
             packages,
             configs: Vec::new(),
             unread: loader.unread,
             unlocked_dependencies: loader.unlocked.len(),
-        })
+        };
+        super::configs::attach(&mut workspace)?;
+        Ok(workspace)
     }
 }
 
@@ -237,8 +240,9 @@ impl<'a> Loader<'a> {
             targets: manifest.targets(is_member, self.all_targets),
             dependencies,
             configs: Vec::new(),
+            own_config: None,
             is_publishable: manifest.is_publishable(),
-            packages_own_config: manifest.packages_file("retry.toml"),
+            packages_own_config: manifest.packages_file(retry_policy::reader::FILE_NAME),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Everything that touches the file system.
 
+mod configs;
 mod error;
 mod files;
 mod load;

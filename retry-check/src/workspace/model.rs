@@ -2,6 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use retry_policy::Policy;
+use retry_policy::reader::{self, PolicyFile};
+
+use super::Error;
+
 /// A Cargo workspace, with the dependencies whose sources are read too.
 #[derive(Debug)]
 pub struct Workspace {
@@ -11,6 +16,8 @@ pub struct Workspace {
     pub packages: Vec<Package>,
     /// Every `retry.toml` that some package sees.
     pub configs: Vec<Config>,
+    /// The one beside the root manifest.
+    pub root_config: Option<ConfigId>,
     /// Packages that belong in `packages` but could not be read.
     pub unread: Vec<UnreadPackage>,
     /// Registry dependencies that `Cargo.lock` does not list, so that their sources are unknown.
@@ -18,6 +25,19 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// The policy that `name` stands for in a package, and the file that declares it.
+    pub fn policy(&self, package: PackageId, name: &str) -> Option<(ConfigId, Policy<'_>)> {
+        let mut visible = self.packages[package.0].configs.iter();
+        visible.find_map(|&id| Some((id, self.configs[id.0].policies.get(name)?.policy())))
+    }
+
+    /// The packages that are members.
+    pub fn members(&self) -> impl Iterator<Item = (PackageId, &Package)> {
+        let ids = (0..).map(PackageId);
+        ids.zip(&self.packages)
+            .filter(|(_, package)| package.is_member)
+    }
+
     /// A path as reports show it: relative to the root where it lies inside, with forward slashes.
     pub fn display_path(&self, path: &Path) -> String {
         super::files::display_path(&self.root, path)
@@ -47,8 +67,10 @@ pub struct Package {
     pub targets: Vec<Target>,
     /// Its direct dependencies on any platform and under any feature.
     pub dependencies: Vec<Dependency>,
-    /// The `retry.toml` files it sees.
+    /// The `retry.toml` files it sees, its own first.
     pub configs: Vec<ConfigId>,
+    /// The one beside its manifest.
+    pub own_config: Option<ConfigId>,
     /// Whether its manifest has what a registry asks for, and does not forbid publishing.
     pub is_publishable: bool,
     /// Whether its `include` and `exclude` let a `retry.toml` beside the manifest be packaged.
@@ -101,6 +123,15 @@ pub struct Config {
     pub path: PathBuf,
     /// Its contents.
     pub text: String,
+    /// The policies it declares.
+    pub policies: PolicyFile,
+}
+
+impl Config {
+    /// The error for a fault found in [`Self::text`].
+    pub fn invalid(&self, fault: reader::Error) -> Error {
+        Error::at(&self.path, &self.text, fault)
+    }
 }
 
 /// A package whose manifest or sources could not be read.
