@@ -2,6 +2,8 @@
 
 mod classify;
 
+#[cfg(feature = "http")]
+pub use classify::http;
 pub use classify::{Classified, Classify, ClassifyAs, Failure, TimedOut, classify};
 pub use retry_macros::Classify;
 pub use retry_policy::Class;

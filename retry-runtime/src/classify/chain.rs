@@ -20,6 +20,22 @@ const BUILT_IN: &[Recogniser] = &[
     recognise::<TimedOut>,
     recognise::<Classified>,
     recognise::<tokio::time::error::Elapsed>,
+    #[cfg(feature = "hyper")]
+    recognise::<hyper::Error>,
+    #[cfg(feature = "reqwest")]
+    recognise::<reqwest::Error>,
+    #[cfg(feature = "reqwest")]
+    recognise::<super::http::HttpError>,
+    #[cfg(feature = "sqlx")]
+    recognise::<sqlx::Error>,
+    #[cfg(feature = "sqlx")]
+    recognise::<Box<dyn sqlx::error::DatabaseError>>,
+    #[cfg(feature = "tonic")]
+    recognise::<tonic::Status>,
+    #[cfg(feature = "tonic")]
+    recognise::<tonic::ConnectError>,
+    #[cfg(feature = "tonic")]
+    recognise::<tonic::TimeoutExpired>,
 ];
 
 /// The built-in classifier: the verdict of the outermost recognised error in `error`'s chain.
@@ -49,6 +65,22 @@ pub fn classify(error: &(dyn Error + 'static)) -> Failure {
     Failure::unclassified()
 }
 
+/// Classifies what lies beneath a client's error.
+#[cfg(any(feature = "reqwest", feature = "tonic"))]
+pub(super) fn classify_cause(cause: Option<&Link>) -> Failure {
+    cause.map_or(Failure::unclassified(), classify)
+}
+
+/// Classifies a failure to connect. Nothing was sent, whatever the cause, but some causes do not
+/// pass: rustls reports a bad certificate as `InvalidData`.
+#[cfg(any(feature = "reqwest", feature = "tonic"))]
+pub(super) fn classify_connect(cause: Option<&Link>) -> Failure {
+    match classify_cause(cause).class() {
+        crate::Class::Permanent => Failure::permanent(),
+        _ => Failure::unreachable(),
+    }
+}
+
 /// Whether this is a failed reqwest request that could not be downcast: the feature is off, it is
 /// another version, or a transparent wrapper hides it. The refused connection beneath it may be
 /// the second hop of a redirect, and its message is all there is to know it by.
@@ -73,7 +105,7 @@ fn see_through(link: &Link) -> &Link {
 }
 
 /// Finds an `E` in one link, also behind a `Box` or an `Arc`, which `source()` would skip.
-pub(super) fn downcast<E: Error + 'static>(link: &Link) -> Option<&E> {
+fn downcast<E: Error + 'static>(link: &Link) -> Option<&E> {
     link.downcast_ref::<E>()
         .or_else(|| link.downcast_ref::<Box<E>>().map(Box::as_ref))
         .or_else(|| link.downcast_ref::<Arc<E>>().map(Arc::as_ref))

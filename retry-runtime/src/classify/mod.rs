@@ -4,10 +4,18 @@ mod ad_hoc;
 mod chain;
 pub mod dispatch;
 mod failure;
+#[cfg(feature = "http")]
+pub mod http;
+#[cfg(feature = "hyper")]
+mod hyper;
 mod io;
 pub mod registry;
 mod reports;
+#[cfg(feature = "sqlx")]
+mod sqlx;
 mod timed_out;
+#[cfg(feature = "tonic")]
+mod tonic;
 
 use std::convert::Infallible;
 use std::rc::Rc;
