@@ -1,15 +1,50 @@
 //! Classified, deadline-aware retries for functions, declared in retry.toml.
 
+mod budget;
+mod call;
 mod classify;
+mod clock;
+mod error;
+mod limits;
+mod scope;
+mod shape;
+mod site;
+pub mod telemetry;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod timer;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use call::Decision;
 #[cfg(feature = "http")]
 pub use classify::http;
 pub use classify::{Classified, Classify, ClassifyAs, Failure, TimedOut, classify};
-pub use retry_macros::Classify;
+pub use error::{Error, Stop};
+pub use limits::Limits;
+pub use retry_macros::{Classify, retry};
 pub use retry_policy::Class;
+pub use scope::{Attempt, Number, Propagate, attempt, mark_applied, propagate, propagate_blocking};
 
 /// What classification's macros expand to. Not part of the public API.
 #[doc(hidden)]
 pub mod __classify {
     pub use crate::classify::{dispatch, registry};
+}
+
+/// What `#[retry]` expands to. Not part of the public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use std::borrow::Cow;
+
+    pub use retry_policy::{Attempts, Backoff, Budget, ClassSet, Jitter, Nested, Policy};
+
+    pub use crate::call::{Call, lend};
+    pub use crate::shape::{ChoosePlain, ChooseTimed, ChooseUntimed, Shape, returns};
+    pub use crate::site::Site;
+}
+
+/// No lock here is held while a user's code runs, so a poisoned one still guards whole data.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,146 @@
+//! The wait between two attempts, and the hooks that can change or end it.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
+use std::time::Duration;
+
+use retry_policy::Class;
+
+use super::Call;
+use crate::Stop;
+use crate::clock::Nanos;
+use crate::telemetry::events;
+
+/// What `on_retry` answers. It may also return `()` to proceed, or a `Duration` to wait that long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Wait as planned, then try again.
+    Proceed,
+    /// Wait this long instead, if the deadline allows.
+    Wait(Duration),
+    /// Return the error now.
+    Stop,
+}
+
+impl From<()> for Decision {
+    fn from((): ()) -> Self {
+        Self::Proceed
+    }
+}
+
+impl From<Duration> for Decision {
+    fn from(wait: Duration) -> Self {
+        Self::Wait(wait)
+    }
+}
+
+/// A wait that has been decided on.
+#[derive(Clone, Copy)]
+pub struct Pause {
+    pub(super) from: Nanos,
+    pub(super) length: Nanos,
+    pub(super) class: Class,
+}
+
+impl Call<'_> {
+    /// Lets `on_retry` change the wait or stop the call.
+    pub fn consult<E, D: Into<Decision>>(
+        &mut self,
+        mut pause: Pause,
+        error: &E,
+        hook: impl FnOnce(&E, u32, Duration) -> D,
+    ) -> Option<Pause> {
+        match hook(error, self.scope.number, pause.length.duration()).into() {
+            Decision::Proceed => {}
+            Decision::Wait(wait) => pause.length = Nanos::of(wait),
+            Decision::Stop => return None,
+        }
+        // The hook may itself have taken time.
+        pause.from = self.scope.elapsed();
+        if !self.has_time_for(pause) {
+            self.stop = Stop::Deadline;
+            return None;
+        }
+        Some(pause)
+    }
+
+    /// Waits. The last error is gone by now, since it need not be `Send`.
+    pub async fn wait(&mut self, pause: Pause) {
+        if self.announce(pause) {
+            match self.scope.instant_of(pause.from + pause.length) {
+                Some(end) => tokio::time::sleep_until(end).await,
+                None => std::future::pending().await,
+            }
+        } else {
+            // Attempts that fail at once must not keep other tasks from running.
+            yield_once().await;
+        }
+        self.prepare_next(self.scope.elapsed());
+    }
+
+    /// Waits, and says whether the next attempt may start: not if `cancel` finished first.
+    pub async fn wait_unless(&mut self, pause: Pause, cancel: impl IntoFuture) -> bool {
+        let waited = {
+            let (mut cancel, mut wait) = (pin!(cancel.into_future()), pin!(self.wait(pause)));
+            poll_fn(|context| match cancel.as_mut().poll(context) {
+                Poll::Ready(_) => Poll::Ready(false),
+                Poll::Pending => wait.as_mut().poll(context).map(|()| true),
+            })
+            .await
+        };
+        waited && self.is_in_time()
+    }
+
+    /// Sleeps, and says whether the next attempt may start.
+    pub fn wait_blocking(&mut self, pause: Pause) -> bool {
+        if self.announce(pause) {
+            std::thread::sleep(pause.length.duration());
+        }
+        self.prepare_next(self.scope.elapsed());
+        self.is_in_time()
+    }
+
+    pub(super) fn has_time_for(&self, pause: Pause) -> bool {
+        pause.from + pause.length.in_whole_ticks() < self.scope.deadline
+    }
+
+    /// A wait can overrun on a busy machine.
+    fn is_in_time(&mut self) -> bool {
+        let in_time = self.began < self.scope.deadline;
+        if !in_time {
+            self.stop = Stop::Deadline;
+        }
+        in_time
+    }
+
+    /// Reports the wait, and says whether there is anything to sleep through.
+    fn announce(&mut self, pause: Pause) -> bool {
+        let length = pause.length.duration();
+        let span = self.watch.as_ref().map(|watch| watch.enter_span());
+        events::retrying(self.scope.site, self.scope.number, pause.class, length);
+        drop(span);
+        if let Some(watch) = &mut self.watch {
+            watch.note_wait(length);
+            if watch.skips_waits() {
+                // The skipped time still counts against the deadline.
+                let earlier = self.scope.started.checked_sub(length);
+                self.scope.started = earlier.unwrap_or(self.scope.started);
+                return false;
+            }
+        }
+        !length.is_zero()
+    }
+}
+
+/// Unlike tokio's `yield_now`, this does not make the runtime poll its I/O driver first.
+fn yield_once() -> impl Future<Output = ()> {
+    let mut yielded = false;
+    poll_fn(move |context| {
+        if std::mem::replace(&mut yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+}

@@ -1,0 +1,3 @@
+//! The attribute and the runtime together, under a paused clock.
+
+mod shapes;
