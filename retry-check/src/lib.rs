@@ -1,4 +1,8 @@
 //! Finds nested retries and policies that cannot fit their deadline.
 
 pub mod analysis;
+pub mod cli;
+pub mod report;
+pub mod rules;
+pub mod waivers;
 pub mod workspace;

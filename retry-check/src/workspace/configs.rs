@@ -74,6 +74,7 @@ impl Files {
         let id = ConfigId(self.configs.len());
         self.configs.push(Config {
             path: path.into(),
+            lines: super::LineIndex::new(&text),
             text,
             policies,
         });

@@ -1,6 +1,6 @@
 //! Reading files and spelling paths.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::Error;
@@ -52,6 +52,21 @@ pub(crate) fn read_optional(path: &Path) -> Result<Option<String>, Error> {
     }
 }
 
+/// Writes a file so that a reader, or a crash, finds either the old text or the new.
+pub(crate) fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    // Renaming onto a symlink would replace the link and leave its target stale.
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    let create = |temporary: &Path| std::fs::File::create_new(temporary);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    if let Ok(metadata) = path.metadata() {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
 /// Removes `.` and `..` without following symlinks, as Cargo does.
 pub(crate) fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
@@ -81,13 +96,4 @@ pub(crate) fn entries(directory: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = listing.map(|entry| entry.path()).collect();
     paths.sort();
     paths
-}
-
-/// The line, counted from 1, that holds the byte at `offset`.
-pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
-    1 + text
-        .bytes()
-        .take(offset)
-        .filter(|&byte| byte == b'\n')
-        .count() as u32
 }

@@ -37,17 +37,8 @@ impl Workspace {
         while packages.len() < loader.found.len() {
             packages.push(loader.package(PackageId(packages.len())));
         }
-        // A git or private package may well use the attribute where the workspace itself does.
-        if packages
-            .iter()
-            .flat_map(|p| &p.dependencies)
-            .any(|d| d.package_name == RUNTIME)
-        {
-            loader.unread.append(&mut loader.unlocked_private);
-        }
-        loader.unread.sort();
-        loader.unread.dedup();
         let mut workspace = Self {
+            all_targets,
             root_config: None,
             root: root.directory.clone(),
             packages,
@@ -55,7 +46,13 @@ impl Workspace {
             unread: loader.unread,
             unlocked_dependencies: loader.unlocked.len(),
         };
+        // A git or private package may well use the attribute where the workspace itself does.
+        if workspace.uses_runtime() {
+            workspace.unread.append(&mut loader.unlocked_private);
+        }
         super::configs::attach(&mut workspace)?;
+        workspace.unread.sort();
+        workspace.unread.dedup();
         Ok(workspace)
     }
 }
@@ -163,7 +160,7 @@ impl<'a> Loader<'a> {
                 span,
                 message,
             } => {
-                let line = files::line_at(&text, span.map_or(0, |span| span.start));
+                let line = super::LineIndex::new(&text).line_at(span.map_or(0, |span| span.start));
                 (path, line, format!("this manifest is invalid: {message}"))
             }
             Error::Read { path, source } => {

@@ -1,5 +1,6 @@
 //! Finding a workspace's root manifest and the members it lists.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{MANIFEST, Manifest};
@@ -72,7 +73,6 @@ fn excludes(root: &Manifest, directory: &Path) -> bool {
 
 /// The directories that `workspace.members` stands for, each with the entry that names it.
 pub(super) fn listed(root: &Manifest) -> Result<Vec<(PathBuf, &str)>, Error> {
-    let base = glob::Pattern::escape(&root.directory.to_string_lossy());
     let mut members = Vec::new();
     for entry in root
         .cargo
@@ -80,26 +80,58 @@ pub(super) fn listed(root: &Manifest) -> Result<Vec<(PathBuf, &str)>, Error> {
         .iter()
         .flat_map(|workspace| &workspace.members)
     {
-        if !entry.contains(['*', '?', '[']) {
-            members.push((
-                files::normalize(&root.directory.join(entry)),
-                entry.as_str(),
-            ));
-            continue;
-        }
-        let pattern = Path::new(&base).join(entry);
-        let matches = glob::glob(&pattern.to_string_lossy())
+        let directories = expand(&root.directory, entry)
             .map_err(|error| root.invalid(format!("member pattern `{entry}`: {}", error.msg)))?;
-        for found in matches {
-            let directory = files::normalize(&found.unwrap_or_else(|error| error.path().into()));
-            let holds_nothing = directory
-                .join(MANIFEST)
-                .symlink_metadata()
-                .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied);
-            if !holds_nothing && !excludes(root, &directory) {
-                members.push((directory, entry));
-            }
-        }
+        // A glob may match what is no package, but a member that is named must be there.
+        let is_member = |directory: &PathBuf| {
+            let manifest = directory.join(MANIFEST).symlink_metadata();
+            let holds_nothing =
+                manifest.is_err_and(|error| error.kind() != ErrorKind::PermissionDenied);
+            !is_glob(entry) || !holds_nothing && !excludes(root, directory)
+        };
+        members.extend(
+            directories
+                .into_iter()
+                .filter(is_member)
+                .map(|found| (found, &**entry)),
+        );
     }
     Ok(members)
+}
+
+fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+/// The paths that a pattern matches. `glob::glob` would follow symlink loops under `**`.
+fn expand(base: &Path, pattern: &str) -> Result<Vec<PathBuf>, glob::PatternError> {
+    let mut paths = vec![base.to_owned()];
+    for part in Path::new(pattern).iter() {
+        let text = part.to_string_lossy();
+        if text == "**" {
+            let mut next = 0;
+            while let Some(path) = paths.get(next) {
+                let below = if next > 0 && path.is_symlink() {
+                    Vec::new()
+                } else {
+                    files::entries(path)
+                };
+                paths.extend(below.into_iter().filter(|entry| entry.is_dir()));
+                next += 1;
+            }
+        } else if is_glob(&text) {
+            let pattern = glob::Pattern::new(&text)?;
+            paths = paths.iter().flat_map(|path| files::entries(path)).collect();
+            paths.retain(|path| {
+                path.file_name()
+                    .is_some_and(|name| pattern.matches_path(name.as_ref()))
+            });
+        } else {
+            paths = paths
+                .iter()
+                .map(|path| files::normalize(&path.join(part)))
+                .collect();
+        }
+    }
+    Ok(paths)
 }

@@ -3,6 +3,7 @@
 mod configs;
 mod error;
 mod files;
+mod lines;
 mod load;
 mod lock;
 mod manifest;
@@ -12,4 +13,6 @@ mod sources;
 
 pub use error::Error;
 pub use files::{MAX_FILE_BYTES, read_source};
+pub(crate) use files::{read_optional, replace_file};
+pub use lines::LineIndex;
 pub use model::*;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use retry_policy::Policy;
 use retry_policy::reader::{self, PolicyFile};
 
-use super::Error;
+use super::{Error, LineIndex};
 
 /// A Cargo workspace, with the dependencies whose sources are read too.
 #[derive(Debug)]
@@ -16,6 +16,8 @@ pub struct Workspace {
     pub packages: Vec<Package>,
     /// Every `retry.toml` that some package sees.
     pub configs: Vec<Config>,
+    /// Whether the members' tests, examples and benchmarks are among the targets.
+    pub all_targets: bool,
     /// The one beside the root manifest.
     pub root_config: Option<ConfigId>,
     /// Packages that belong in `packages` but could not be read.
@@ -29,6 +31,28 @@ impl Workspace {
     pub fn policy(&self, package: PackageId, name: &str) -> Option<(ConfigId, Policy<'_>)> {
         let mut visible = self.packages[package.0].configs.iter();
         visible.find_map(|&id| Some((id, self.configs[id.0].policies.get(name)?.policy())))
+    }
+
+    /// The top of the Git repository around the workspace, or else the workspace's root.
+    pub fn repository_root(&self) -> &Path {
+        let mut above = self.root.ancestors();
+        above
+            .find(|directory| directory.join(".git").exists())
+            .unwrap_or(&self.root)
+    }
+
+    /// A [displayed path](Self::display_path), made relative to `base` instead of the root.
+    pub fn path_from(&self, base: &Path, displayed: &str) -> String {
+        super::files::display_path(base, &self.root.join(displayed))
+    }
+
+    /// Whether some package depends on retry-runtime.
+    pub fn uses_runtime(&self) -> bool {
+        let mut dependencies = self
+            .packages
+            .iter()
+            .flat_map(|package| &package.dependencies);
+        dependencies.any(|dependency| dependency.package_name == super::lock::RUNTIME)
     }
 
     /// The packages that are members.
@@ -123,6 +147,8 @@ pub struct Config {
     pub path: PathBuf,
     /// Its contents.
     pub text: String,
+    /// Where its lines start.
+    pub lines: LineIndex,
     /// The policies it declares.
     pub policies: PolicyFile,
 }

@@ -1,0 +1,51 @@
+//! `cargo retry-check baseline`.
+
+use std::path::Path;
+
+use super::{Console, Exit, Failure, check};
+use crate::rules::wording::count;
+use crate::waivers::{BASELINE_FILE, Baseline};
+use crate::workspace::{self, Workspace};
+
+pub(super) fn run(
+    manifest_path: Option<&Path>,
+    all_targets: bool,
+    console: &mut Console<'_>,
+) -> Result<Exit, Failure> {
+    let mut workspace = Workspace::load(manifest_path, all_targets)?;
+    let path = workspace.root.join(BASELINE_FILE);
+    let earlier = match workspace::read_optional(&path)? {
+        Some(text) if Baseline::is_from_later_release(&text) => {
+            Some(Baseline::parse(&path, &text)?)
+        }
+        // Writing the file anew is how a merge conflict in it is settled.
+        Some(text) => Baseline::parse(&path, &text).ok(),
+        None => None,
+    };
+    // Reading less than last time would drop the entries about tests.
+    if !all_targets && earlier.as_ref().is_some_and(|earlier| earlier.all_targets) {
+        workspace = Workspace::load(manifest_path, true)?;
+    }
+    let (_, verdict) = check::examine(&workspace, console)?;
+    let mut baseline = Baseline::of(&verdict, workspace.all_targets);
+    let has_unread = verdict
+        .findings
+        .iter()
+        .any(|finding| finding.rule.is_unread_code());
+    if let Some(earlier) = earlier.filter(|_| has_unread) {
+        baseline.keep_from(earlier);
+    }
+    workspace::replace_file(&path, &baseline.to_text())
+        .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
+    let exit = check::report_unread(&workspace, verdict, console)?;
+    let mut text = format!(
+        "wrote {} to {}; commit it\n",
+        count(baseline.size(), "finding"),
+        path.display()
+    );
+    if has_unread {
+        text += "unread code is never baselined: mend it or allow it, then run this again\n";
+    }
+    console.out.print(&text)?;
+    Ok(exit)
+}

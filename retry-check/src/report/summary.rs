@@ -1,0 +1,89 @@
+//! The lines that close a report.
+
+use super::Report;
+use crate::rules::Level;
+use crate::rules::wording::{count, printable};
+
+/// Each unresolved call inside an owner, if the report lists them.
+pub(super) fn unresolved(report: &Report<'_>) -> impl Iterator<Item = String> {
+    report
+        .analysis
+        .unresolved
+        .iter()
+        .filter(|_| report.lists_unresolved)
+        .map(|step| {
+            let place = &step.place;
+            let line = format!(
+                "unresolved: {}:{}:{}: `{}` in `{}`",
+                place.file,
+                place.line,
+                place.column + 1,
+                step.callee,
+                place.function
+            );
+            printable(&line).into_owned()
+        })
+}
+
+pub(super) fn lines(report: &Report<'_>) -> Vec<String> {
+    let Report {
+        workspace,
+        analysis,
+        verdict,
+        ..
+    } = report;
+    let coverage = analysis.coverage;
+    let mut read = format!(
+        "checked {} and found {}",
+        count(coverage.files, "file"),
+        count(analysis.owners.len(), "retry owner")
+    );
+    if coverage.calls > 0 {
+        read += &format!(
+            "; {} of {} could not be resolved",
+            coverage.unresolved_calls,
+            count(coverage.calls, "call")
+        );
+    }
+    if !analysis.unresolved.is_empty() && !report.lists_unresolved {
+        read += &format!(
+            " (`--unresolved` lists the {} inside owners)",
+            analysis.unresolved.len()
+        );
+    }
+    let mut lines = vec![read];
+    if workspace.unlocked_dependencies > 0 && workspace.uses_runtime() {
+        lines.push("note: dependencies that no Cargo.lock lists were not searched for `#[retry]`; run `cargo fetch`".into());
+    }
+    if verdict.stale_entries > 0 {
+        lines.push(format!(
+            "note: the baseline holds {} that no longer occurred; run `cargo retry-check baseline`",
+            count(verdict.stale_entries, "finding")
+        ));
+    }
+    lines.push(outcome(report));
+    lines
+}
+
+fn outcome(Report { verdict, .. }: &Report<'_>) -> String {
+    let levels = [Level::Error, Level::Warning].map(|level| (verdict.count(level), level.name()));
+    let shown = levels.iter().filter(|(number, _)| *number > 0);
+    let shown: Vec<_> = shown.map(|&(number, noun)| count(number, noun)).collect();
+    let mut line = match (shown.is_empty(), verdict.is_partial) {
+        (true, true) => "no findings in the code that could be read".into(),
+        (true, false) => "no findings".into(),
+        (false, _) => shown.join(", "),
+    };
+    let waived = [
+        (verdict.allowed, "allowed"),
+        (verdict.baselined, "in the baseline"),
+    ];
+    let waived = waived.iter().filter(|(number, _)| *number > 0);
+    let waived: Vec<_> = waived
+        .map(|(number, how)| format!("{number} {how}"))
+        .collect();
+    if !waived.is_empty() {
+        line += &format!(" ({})", waived.join(", "));
+    }
+    line
+}

@@ -1,0 +1,164 @@
+//! What the two nesting rules share: the evidence, the arithmetic and the remedies.
+
+use retry_policy::{Nested, Policy};
+
+use super::context::COUNT_KEYS;
+use super::{Chain, Context, Finding, Rule, Size, wording};
+use crate::analysis::{Attempts, Nesting, OwnerId, OwnerKind};
+
+/// How many factors of a product are written out.
+const SHOWN_FACTORS: usize = 12;
+
+/// The nestings whose outer owner is in a member.
+pub(super) fn in_members<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Nesting> {
+    let nestings = context.analysis.nestings.iter();
+    nestings.filter(|nesting| context.is_member(context.owner(nesting.outer).package))
+}
+
+/// `verb` says how surely the attempts multiply.
+pub(super) fn finding(
+    context: &Context<'_>,
+    rule: &'static Rule,
+    nesting: &Nesting,
+    verb: &str,
+) -> Finding {
+    let (outer, inner) = (context.owner(nesting.outer), context.owner(nesting.inner));
+    let (outer_name, inner_name) = (&outer.place.function, &inner.place.function);
+    let subject = if nesting.outer == nesting.inner {
+        format!("`{outer_name}` calls itself while retrying, so its retries {verb}")
+    } else if outer_name == inner_name {
+        format!("two layers of retries in `{outer_name}` {verb}")
+    } else {
+        format!("retries in `{outer_name}` {verb} those in `{inner_name}`")
+    };
+    let message = format!("{subject}: {}", product(nesting));
+    let mut finding = context.owner_finding(rule, nesting.outer, "outer: ", message);
+    let remark = format!("inner: {}", wording::owner(inner));
+    context.lead_to(&mut finding, &nesting.path, nesting.inner, remark);
+    let policies = [nesting.outer, nesting.inner].map(|id| context.policy_of(id));
+    let counts = match policies {
+        [Some(outer), Some(inner)] if (outer.config, outer.name) == (inner.config, inner.name) => {
+            vec![outer.label(COUNT_KEYS, "both counts")]
+        }
+        _ => (policies.iter().zip(["the outer count", "the inner count"]))
+            .filter_map(|(policy, text)| Some(policy.as_ref()?.label(COUNT_KEYS, text)))
+            .collect(),
+    };
+    finding.related.extend(counts);
+    if nesting.factors.len() > 2 && nesting.outer != nesting.inner {
+        finding
+            .notes
+            .push("the further factors are owners that the inner one reaches in turn".into());
+    }
+    finding.size = Size::of_attempts(nesting.total_attempts, &nesting.factors);
+    finding.chain = Some(Chain {
+        outer: nesting.outer,
+        inner: nesting.inner,
+        path: nesting.path.clone(),
+    });
+    add_fixes(context, nesting, &mut finding);
+    finding
+}
+
+fn product(nesting: &Nesting) -> String {
+    let shown = nesting.factors.iter().take(SHOWN_FACTORS);
+    let mut factors: Vec<_> = shown.map(|&factor| wording::factor(factor)).collect();
+    if nesting.factors.len() > SHOWN_FACTORS {
+        factors.push("…".into());
+    }
+    let factors = factors.join(" × ");
+    match nesting.total_attempts {
+        Attempts::Limited(u64::MAX) => format!("{factors} = more attempts than can be counted"),
+        Attempts::Limited(total) => format!("{factors} = {total} attempts"),
+        Attempts::Unbounded if !nesting.factors.contains(&Attempts::Unbounded) => {
+            format!("{factors} × … attempts, without bound")
+        }
+        Attempts::Unknown | Attempts::Unbounded => format!("{factors} attempts"),
+    }
+}
+
+fn add_fixes(context: &Context<'_>, nesting: &Nesting, finding: &mut Finding) {
+    if nesting.outer == nesting.inner {
+        finding.fix(
+            "move the recursion into a function that does not retry, and retry only around it",
+            [],
+        );
+        return;
+    }
+    if let (Some(outer), Some(inner)) = (
+        context.policy_of(nesting.outer),
+        context.editable_policy_of(nesting.inner),
+    ) {
+        let deferring = Policy {
+            nested: Nested::Defer,
+            ..inner.policy
+        };
+        if inner.policy.nested == Nested::Defer {
+            finding
+                .notes
+                .push(deferral_note(&inner.policy, &outer.policy));
+        } else if deferring.always_defers_to(&outer.policy) {
+            let advice =
+                inner.edit("leave the retries to the outer function while both run in one task");
+            finding.fix(advice, ["nested = \"defer\"".into()]);
+        }
+    } else if context
+        .policy_of(nesting.inner)
+        .is_some_and(|inner| inner.policy.nested == Nested::Defer)
+    {
+        finding
+            .notes
+            .push("`nested = \"defer\"` holds only under another `#[retry]`".into());
+    }
+    turn_off(context, nesting.inner, "inner", finding);
+    turn_off(context, nesting.outer, "outer", finding);
+}
+
+fn deferral_note(inner: &Policy<'_>, outer: &Policy<'_>) -> String {
+    let kept = inner.retry_on.iter().filter(|&class| !outer.retries(class));
+    let kept: Vec<_> = kept.map(|class| format!("`{}`", class.name())).collect();
+    match kept.is_empty() {
+        true => "`nested = \"defer\"` does not hold across a spawn".into(),
+        false => format!(
+            "`nested = \"defer\"` does not cover {}, which the outer policy does not retry",
+            kept.join(", ")
+        ),
+    }
+}
+
+/// Offers to reduce one owner to a single attempt.
+pub(super) fn turn_off(context: &Context<'_>, id: OwnerId, role: &str, finding: &mut Finding) {
+    let owner = context.owner(id);
+    let function = &owner.place.function;
+    if !context.is_member(owner.package) {
+        return;
+    }
+    match (
+        context.editable_policy_of(id),
+        &owner.off_switch,
+        owner.kind,
+    ) {
+        (Some(policy), ..) if context.users(policy).len() == 1 => {
+            let advice = policy.edit(&format!("give the {role} function a single attempt"));
+            finding.fix(advice, [policy.count_line(1)]);
+        }
+        (Some(_), ..) => finding.fix(
+            format!("give `{function}` a policy of its own with a single attempt"),
+            ["max_attempts = 1".into()],
+        ),
+        (None, Some(switch), kind) => {
+            let advice = format!("turn the {role} {}'s retries off", wording::kind(kind));
+            finding.fix(advice, switch.lines().map(String::from));
+        }
+        (None, None, OwnerKind::Loop) => {
+            finding.fix(
+                format!("remove the {role} loop from `{function}`, and return the first error"),
+                [],
+            );
+        }
+        (None, None, _) => finding.fix(
+            format!("make the {role} call in `{function}` a single attempt"),
+            [],
+        ),
+    }
+}

@@ -1,0 +1,4 @@
+//! The checker's tests, on small workspaces written inline.
+
+mod fixture;
+mod workspace;
