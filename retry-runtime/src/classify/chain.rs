@@ -4,6 +4,7 @@ use std::error::Error;
 use std::sync::Arc;
 use std::{io, iter};
 
+use super::opaque_reqwest::OpaqueReqwest;
 use super::{Classified, Classify, Failure, TimedOut, registry};
 
 /// One error in a chain of sources.
@@ -52,17 +53,32 @@ const BUILT_IN: &[Recogniser] = &[
 /// assert_eq!(classify(&error).class(), Class::Unavailable);
 /// ```
 pub fn classify(error: &(dyn Error + 'static)) -> Failure {
-    for (depth, link) in links(error).enumerate() {
+    let mut is_in_request = false;
+    for link in links(error) {
         let mut recognisers = BUILT_IN.iter().copied().chain(registry::recognisers());
-        let Some(failure) = recognisers.find_map(|recogniser| recogniser(link)) else {
-            continue;
+        let failure = match recognisers.find_map(|recogniser| recogniser(link)) {
+            Some(failure) => failure,
+            None => match OpaqueReqwest::read(link) {
+                Some(OpaqueReqwest::Status(failure)) => return failure,
+                Some(OpaqueReqwest::TimedOut) if is_in_request => Failure::timeout(),
+                opaque => {
+                    is_in_request |= matches!(opaque, Some(OpaqueReqwest::Request));
+                    continue;
+                }
+            },
         };
-        if !failure.may_have_applied() && links(error).take(depth).any(may_follow_redirects) {
-            return failure.with_perhaps_applied();
-        }
-        return failure;
+        // A refused connection may have been the second hop of a redirect.
+        return if is_in_request {
+            failure.with_perhaps_applied()
+        } else {
+            failure
+        };
     }
-    Failure::unclassified()
+    if is_in_request {
+        Failure::unavailable()
+    } else {
+        Failure::unclassified()
+    }
 }
 
 /// Classifies what lies beneath a client's error.
@@ -79,13 +95,6 @@ pub(super) fn classify_connect(cause: Option<&Link>) -> Failure {
         crate::Class::Permanent => Failure::permanent(),
         _ => Failure::unreachable(),
     }
-}
-
-/// Whether this is a failed reqwest request that could not be downcast: the feature is off, it is
-/// another version, or a transparent wrapper hides it. The refused connection beneath it may be
-/// the second hop of a redirect, and its message is all there is to know it by.
-fn may_follow_redirects(link: &Link) -> bool {
-    link.to_string().starts_with("error sending request")
 }
 
 /// `error` and its sources, outermost first.

@@ -33,7 +33,7 @@ impl Failure {
             class,
             retry_after: None,
             retry_forbidden: false,
-            perhaps_applied: false,
+            perhaps_applied: class.perhaps_took_effect(),
         }
     }
 
@@ -75,6 +75,19 @@ impl Failure {
     /// An error that nothing recognises.
     pub const fn unclassified() -> Self {
         Self::new(Class::Unclassified)
+    }
+
+    /// The failure that an HTTP status stands for. One below 400 is unclassified.
+    pub const fn from_http_status(status: u16) -> Self {
+        match status {
+            404 => Self::missing(),
+            408 => Self::timeout(),
+            // 529 is unregistered; Anthropic's API uses it for overload.
+            429 | 529 => Self::throttled(),
+            400..=499 | 501 | 505 => Self::permanent(),
+            500..=599 => Self::unavailable(),
+            _ => Self::unclassified(),
+        }
     }
 
     /// Adds the least wait that the server asked for. `None` keeps any hint already there.
@@ -127,7 +140,7 @@ impl Failure {
     /// Whether the operation may have taken effect, so that only an idempotent one may be
     /// repeated. This can hold for any class: see [`Failure::with_perhaps_applied`].
     pub const fn may_have_applied(&self) -> bool {
-        self.perhaps_applied || self.class.perhaps_took_effect()
+        self.perhaps_applied
     }
 }
 

@@ -9,6 +9,7 @@ pub mod http;
 #[cfg(feature = "hyper")]
 mod hyper;
 mod io;
+mod opaque_reqwest;
 pub mod registry;
 mod reports;
 #[cfg(feature = "sqlx")]

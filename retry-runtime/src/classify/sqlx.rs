@@ -3,7 +3,7 @@
 use sqlx::Error;
 use sqlx::error::{DatabaseError, ErrorKind};
 
-use super::{Classify, Failure};
+use super::{Classify, Failure, TimedOut};
 
 impl Classify for Error {
     fn classify(&self) -> Failure {
@@ -59,5 +59,11 @@ fn by_sqlstate(code: &str) -> Failure {
         // The "general error" of ODBC-style drivers says nothing, nor does a code of another scheme.
         _ if code == "HY000" || code.len() != 5 => Failure::unclassified(),
         _ => Failure::permanent(),
+    }
+}
+
+impl From<TimedOut> for Error {
+    fn from(timed_out: TimedOut) -> Self {
+        Self::Io(timed_out.into())
     }
 }

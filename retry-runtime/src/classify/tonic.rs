@@ -6,7 +6,7 @@ use std::time::Duration;
 use tonic::{Code, ConnectError, Status, TimeoutExpired};
 
 use super::chain::{classify_cause, classify_connect};
-use crate::{Class, Classify, Failure};
+use crate::{Class, Classify, Failure, TimedOut};
 
 impl Classify for Status {
     fn classify(&self) -> Failure {
@@ -78,5 +78,11 @@ fn with_pushback(failure: Failure, status: &Status) -> Failure {
     match milliseconds.and_then(|milliseconds| u64::try_from(milliseconds).ok()) {
         Some(milliseconds) => failure.with_retry_after(Duration::from_millis(milliseconds)),
         None => failure.with_retry_forbidden(),
+    }
+}
+
+impl From<TimedOut> for Status {
+    fn from(timed_out: TimedOut) -> Self {
+        Self::deadline_exceeded(timed_out.to_string())
     }
 }

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 
 use crate::classify::chain::{classify_cause, classify_connect};
+use crate::classify::opaque_reqwest::after_unknown_hops;
 use crate::{Class, Classify, Failure};
 
 impl Classify for reqwest::Error {
@@ -25,8 +26,8 @@ impl Redirect {
     pub(super) fn qualify(self, last_hop: Failure) -> Failure {
         match self {
             Self::Yes => last_hop.with_perhaps_applied(),
-            Self::Unknown if last_hop.class().is_transient() => last_hop.with_perhaps_applied(),
-            Self::No | Self::Unknown => last_hop,
+            Self::Unknown => after_unknown_hops(last_hop),
+            Self::No => last_hop,
         }
     }
 }

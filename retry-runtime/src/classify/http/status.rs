@@ -7,15 +7,7 @@ use crate::{Classify, Failure};
 
 impl Classify for StatusCode {
     fn classify(&self) -> Failure {
-        match self.as_u16() {
-            404 => Failure::missing(),
-            408 => Failure::timeout(),
-            // 529 is unregistered; Anthropic's API uses it for overload.
-            429 | 529 => Failure::throttled(),
-            400..=499 | 501 | 505 => Failure::permanent(),
-            500..=599 => Failure::unavailable(),
-            _ => Failure::unclassified(),
-        }
+        Failure::from_http_status(self.as_u16())
     }
 }
 
