@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod cli;
+pub mod plan;
 pub mod report;
 pub mod rules;
 pub mod waivers;

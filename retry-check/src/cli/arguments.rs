@@ -47,6 +47,8 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Write a starter retry.toml at the root of the workspace
     Init,
+    /// Show a policy's waits and worst case, and size it against outages
+    Plan(Box<crate::plan::Args>),
     /// List every place that retries, as a tree of who wraps whom
     Owners {
         /// How to write the list

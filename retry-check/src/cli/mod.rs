@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use arguments::{Arguments, Command};
 use clap::{ColorChoice, Parser};
 
-use crate::report;
+use crate::{plan, report};
 
 /// How a run ended. The discriminant is the process's exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,10 @@ fn dispatch(arguments: Arguments, console: &mut Console<'_>) -> Result<Exit, Fai
         Some(Command::Init) => init::run(manifest_path, console),
         Some(Command::Owners { format }) => {
             owners::run(manifest_path, all_targets, format, console)
+        }
+        Some(Command::Plan(arguments)) => {
+            console.out.print(&plan::run(&arguments, manifest_path)?)?;
+            Ok(Exit::Passed)
         }
         Some(Command::Explain(arguments)) => explain::run(&arguments, console),
         Some(Command::Baseline) => baseline::run(manifest_path, all_targets, console),

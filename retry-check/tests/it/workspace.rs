@@ -172,7 +172,8 @@ cc = "1""#,
           Lib store store/src/lib.rs
         dependency forked 2024
           Lib forked forked/src/lib.rs
-    "#]].assert_eq(&describe(&fixture.load(false)));
+    "#]]
+    .assert_eq(&describe(&fixture.load(false)));
     assert!(describe(&fixture.load(true)).contains("mock = mock 1.0.0"));
 }
 
@@ -212,7 +213,8 @@ path = "tools/moved.rs"
           Example demo examples/demo.rs
           Test it tests/it/main.rs
           Test speed benches/speed.rs
-    "#]].assert_eq(&describe(&fixture.load(true)));
+    "#]]
+    .assert_eq(&describe(&fixture.load(true)));
     assert_eq!(fixture.load(false).packages[0].targets.len(), 5);
 }
 
@@ -239,7 +241,8 @@ resolver = "4"
         member app 2024
           Lib app src/lib.rs
           tool = tool 1.0.0 ["default"]
-    "#]].assert_eq(&describe(&fixture.load(false)));
+    "#]]
+    .assert_eq(&describe(&fixture.load(false)));
 }
 
 #[test]

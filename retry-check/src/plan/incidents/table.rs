@@ -1,0 +1,290 @@
+//! Reads a CSV file of incidents as people and spreadsheets save it.
+
+use std::io::Read;
+use std::time::Duration;
+
+use csv::{ByteRecord, ReaderBuilder};
+
+use super::Observation;
+use super::cells::{self, DateOrder};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+/// The header is looked for among this many rows; titles and notes may stand above it.
+const MAX_ROWS_ABOVE_HEADER: usize = 50;
+
+const DURATION_WORDS: &[&str] = &["duration", "downtime", "length", "elapsed", "ttr"];
+const START_WORDS: &[&str] = &[
+    "start", "started", "begin", "began", "from", "opened", "detected", "created",
+];
+const END_WORDS: &[&str] = &[
+    "end",
+    "ended",
+    "to",
+    "until",
+    "stop",
+    "resolved",
+    "recovered",
+    "restored",
+    "finished",
+    "closed",
+];
+const AMBIGUOUS_DATES: &str = "the dates could be day/month or month/day, and the length depends on it; write them as 2026-01-31";
+const TOTAL_WORDS: &[&str] = &["total", "totals", "sum", "average", "mean"];
+
+#[derive(Clone, Copy, Debug)]
+enum Columns {
+    /// With the unit that the header gives to bare numbers.
+    Length(usize, Option<Duration>),
+    StartAndEnd(usize, usize),
+}
+
+/// Where the incidents stand in a file.
+#[derive(Clone, Copy, Debug)]
+struct Layout {
+    delimiter: u8,
+    /// The rows before the first incident.
+    skipped: usize,
+    /// The cells of the header that have a name.
+    width: usize,
+    /// All its cells.
+    header_cells: usize,
+    columns: Columns,
+}
+
+/// The cells of a row that is not empty, trimmed and in lower case.
+struct Row {
+    line: u64,
+    cells: Vec<String>,
+}
+
+pub(super) fn read(file: impl Read) -> Result<Vec<Observation>, String> {
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(format!("larger than {} MiB", MAX_BYTES >> 20));
+    }
+    if bytes.contains(&0) {
+        return Err("not UTF-8 text; save it as CSV in UTF-8".to_owned());
+    }
+
+    // A title may look like a header, and a wrong delimiter may find one too. The true header is
+    // the one with the most cells and, of those, the lowest.
+    let headers = b"|\t,;"
+        .iter()
+        .flat_map(|&delimiter| headers(&bytes, delimiter));
+    let header = headers.max_by_key(|layout| (layout.width, layout.skipped));
+    let incidents = match header.or_else(|| bare_list(&bytes)) {
+        Some(layout) => layout.read(&bytes)?,
+        None => Vec::new(),
+    };
+    if incidents.is_empty() {
+        return Err(
+            "found no incidents; expected rows under a header with a `duration` column, \
+                    or with `start` and `end` columns"
+                .to_owned(),
+        );
+    }
+    Ok(incidents)
+}
+
+fn rows(bytes: &[u8], delimiter: u8) -> impl Iterator<Item = Row> {
+    let mut builder = ReaderBuilder::new();
+    let reader = builder
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(bytes);
+    let row = |record: ByteRecord| Row {
+        // The reader's position is that of any blank lines above the record.
+        line: record.position().map_or(1, |position| {
+            let blanks = bytes[position.byte() as usize..]
+                .iter()
+                .take_while(|byte| b"\r\n".contains(byte));
+            position.line() + blanks.filter(|&&byte| byte == b'\n').count() as u64
+        }),
+        cells: record
+            .iter()
+            .map(|cell| String::from_utf8_lossy(cell).trim().to_lowercase())
+            .collect(),
+    };
+    // Flexible records of bytes, read from memory, have no errors.
+    reader
+        .into_byte_records()
+        .flatten()
+        .map(row)
+        .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()))
+}
+
+/// The rows that could be the header, down to the first incident.
+fn headers(bytes: &[u8], delimiter: u8) -> Vec<Layout> {
+    let mut headers: Vec<Layout> = Vec::new();
+    for (index, row) in rows(bytes, delimiter)
+        .take(MAX_ROWS_ABOVE_HEADER)
+        .enumerate()
+    {
+        let width = row.cells.iter().filter(|cell| !cell.is_empty()).count();
+        let has_values = row
+            .cells
+            .iter()
+            .any(|cell| cell.starts_with(char::is_numeric));
+        if has_values && headers.iter().any(|header| header.width > 1 || width == 1) {
+            break;
+        }
+        if let Some(columns) = header_columns(&row.cells).filter(|_| !has_values) {
+            headers.push(Layout {
+                delimiter,
+                skipped: index + 1,
+                width,
+                header_cells: row.cells.len(),
+                columns,
+            });
+        }
+    }
+    headers
+}
+
+/// One duration a line, under no header that is known.
+fn bare_list(bytes: &[u8]) -> Option<Layout> {
+    let starts_with_value =
+        |row: Row| row.cells[0].starts_with(|first: char| first.is_numeric() || first == '>');
+    let skipped = rows(bytes, b';')
+        .take(MAX_ROWS_ABOVE_HEADER)
+        .position(starts_with_value)?;
+    let first = rows(bytes, b';').nth(skipped)?;
+    let is_one_cell = first.cells.len() == 1 && !first.cells[0].contains([',', '\t']);
+    is_one_cell.then_some(Layout {
+        delimiter: b';',
+        skipped,
+        width: 1,
+        header_cells: 1,
+        columns: Columns::Length(0, None),
+    })
+}
+
+fn header_columns(header: &[String]) -> Option<Columns> {
+    // Words are tried in order, so `started` wins over `created` wherever they stand.
+    let find = |wanted: &[&str], suffixes: &[&str]| {
+        wanted.iter().find_map(|wanted| {
+            let is_wanted = |word: &str| {
+                word.strip_prefix(wanted)
+                    .is_some_and(|rest| suffixes.contains(&rest))
+            };
+            let matching = header
+                .iter()
+                .enumerate()
+                .filter(|(_, cell)| cells::words(cell).any(is_wanted));
+            // `start time` is a time where `started by` is not.
+            matching
+                .filter(|(_, cell)| !cells::words(cell).any(|word| word == "by"))
+                .map(|(index, _)| index)
+                .next()
+        })
+    };
+    let time = |wanted| find(wanted, &["", "at", "time", "date"]);
+    let length = |column: usize| Columns::Length(column, cells::unit_in(&header[column]));
+    let named = find(
+        DURATION_WORDS,
+        &[
+            "", "ms", "sec", "secs", "seconds", "min", "mins", "minutes", "hours",
+        ],
+    );
+    let by_unit = header
+        .iter()
+        .position(|cell| cells::unit_in(cell).is_some());
+    let span = time(START_WORDS)
+        .zip(time(END_WORDS))
+        .filter(|(start, end)| start != end);
+    match (named, span) {
+        // Times may be split from their dates or lack a zone, so a duration with its unit is surer.
+        (Some(column), _) if cells::unit_in(&header[column]).is_some() => Some(length(column)),
+        (_, Some((start, end))) => Some(Columns::StartAndEnd(start, end)),
+        _ => named
+            .or(by_unit)
+            .or(header.iter().position(|cell| cell == "outage"))
+            .map(length),
+    }
+}
+
+impl Layout {
+    fn read(&self, bytes: &[u8]) -> Result<Vec<Observation>, String> {
+        let read = |order| -> Result<Vec<_>, (u64, String)> {
+            let rows = rows(bytes, self.delimiter).skip(self.skipped);
+            let incident = |row: Row| {
+                self.incident(&row, order)
+                    .map_err(|fault| (row.line, fault))
+            };
+            rows.filter(|row| !self.is_remark(row))
+                .map(incident)
+                .collect()
+        };
+        let describe = |(line, fault): (u64, String)| format!("line {line}: {fault}");
+        let has_order = |row: &Row| match self.columns {
+            Columns::StartAndEnd(start, _) => cells::has_date_order(row.cell(start)),
+            Columns::Length(..) => false,
+        };
+        if !rows(bytes, self.delimiter)
+            .skip(self.skipped)
+            .any(|row| has_order(&row))
+        {
+            return read(DateOrder::DayFirst).map_err(describe);
+        }
+        match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
+            (Ok(day_first), Ok(month_first)) => {
+                let rows = rows(bytes, self.delimiter)
+                    .skip(self.skipped)
+                    .filter(|row| !self.is_remark(row));
+                match rows
+                    .zip(day_first.iter().zip(&month_first))
+                    .find(|(_, (left, right))| left != right)
+                {
+                    Some((row, _)) => Err(describe((row.line, AMBIGUOUS_DATES.to_owned()))),
+                    None => Ok(day_first),
+                }
+            }
+            (Ok(incidents), Err(_)) | (Err(_), Ok(incidents)) => Ok(incidents),
+            // The order that got further is the file's.
+            (Err(day_first), Err(month_first)) => Err(describe(day_first.max(month_first))),
+        }
+    }
+
+    /// A comment, a row of totals, or a note under the table.
+    fn is_remark(&self, row: &Row) -> bool {
+        let mut filled = row.cells.iter().filter(|cell| !cell.is_empty());
+        let first = filled.next().map_or("", String::as_str);
+        let is_note = self.width > 1
+            && filled.next().is_none()
+            && match self.columns {
+                Columns::Length(column, _) | Columns::StartAndEnd(column, _) => {
+                    row.cell(column).is_empty() || first.starts_with(char::is_alphabetic)
+                }
+            };
+        is_note || first.starts_with("# ") || TOTAL_WORDS.contains(&first.trim_end_matches(':'))
+    }
+
+    fn incident(&self, row: &Row, order: DateOrder) -> Result<Observation, String> {
+        let filled = row
+            .cells
+            .iter()
+            .rposition(|cell| !cell.is_empty())
+            .map_or(0, |last| last + 1);
+        if filled > self.header_cells {
+            return Err(format!(
+                "more cells than the header has; put quotes around one that holds `{}`",
+                char::from(self.delimiter).escape_default()
+            ));
+        }
+        match self.columns {
+            Columns::Length(column, unit) => cells::length(row.cell(column), unit),
+            Columns::StartAndEnd(start, end) => cells::span(row.cell(start), row.cell(end), order),
+        }
+    }
+}
+
+impl Row {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+}
