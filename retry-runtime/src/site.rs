@@ -13,6 +13,7 @@ pub struct Site {
     pub(crate) policy: Policy<'static>,
     pub(crate) policy_name: &'static str,
     pub(crate) clock: Clock,
+    pub(crate) has_fallback: bool,
     pub(crate) attempt_timeout: Nanos,
     pub(crate) deadline: Nanos,
     /// The classes that get another attempt: none if there is only one.
@@ -41,6 +42,7 @@ impl Site {
         policy_name: &'static str,
         file_hash: u64,
         blocking: bool,
+        has_fallback: bool,
         marker_name: fn() -> &'static str,
     ) -> Self {
         Self {
@@ -57,6 +59,7 @@ impl Site {
             } else {
                 ClassSet::EMPTY
             },
+            has_fallback,
             policy,
             file_hash,
             marker_name,

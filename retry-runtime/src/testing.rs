@@ -48,8 +48,9 @@ impl Harness {
     /// Makes the next attempts of `function` fail, one for each [`Class`](crate::Class) or
     /// [`Failure`], without running its body.
     ///
-    /// If such an attempt is the last, the function's error is made from a
-    /// [`TimedOut`](crate::TimedOut). An error type that cannot hold one makes the call panic.
+    /// The error value of such an attempt is made from a [`TimedOut`](crate::TimedOut). If the
+    /// error type cannot hold one, the wait after it is skipped, `on_retry` is not called, and a
+    /// failure that ends the call panics.
     #[must_use]
     pub fn fail(self, function: &str, failures: impl IntoIterator<Item: Into<Failure>>) -> Self {
         let failures = failures.into_iter().map(Into::into).collect();

@@ -21,7 +21,7 @@ pub(super) fn site(args: &Args, chosen: &Chosen, is_blocking: bool) -> TokenStre
         policy = policy.not_idempotent();
     }
     let policy = constant(&policy);
-    let file_hash = chosen.file_hash();
+    let (file_hash, has_fallback) = (chosen.file_hash(), args.fallback.is_some());
     let paths = chosen.paths().map(|path| path.to_string_lossy());
     quote!({
         use #runtime::__private as __retry;
@@ -33,6 +33,7 @@ pub(super) fn site(args: &Args, chosen: &Chosen, is_blocking: bool) -> TokenStre
             #name,
             #file_hash,
             #is_blocking,
+            #has_fallback,
             ::core::any::type_name::<__RetryMarker>,
         );
         &__RETRY_SITE

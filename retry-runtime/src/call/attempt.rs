@@ -23,6 +23,9 @@ impl<'a> Call<'a> {
         F: Future<Output = Result<S::Value, S::Inner>>,
     {
         self.begin(S::TIMED_OUT.is_some());
+        if S::TIMED_OUT.is_none() && self.cut.is_some() {
+            self.absorb_injected_failures();
+        }
         AttemptFuture {
             call: self,
             shape,
@@ -39,6 +42,9 @@ impl<'a> Call<'a> {
         body: impl FnOnce() -> Result<S::Value, S::Inner>,
     ) -> Output<S> {
         self.begin(false);
+        if S::TIMED_OUT.is_none() && self.cut.is_some() {
+            self.absorb_injected_failures();
+        }
         if self.cut.is_some() {
             return Err(self.error_of_cut::<S>());
         }
@@ -65,6 +71,18 @@ impl<'a> Call<'a> {
             if watch.injected.is_some() {
                 self.cut = Some(Cut::Injected);
             }
+        }
+    }
+
+    /// An error type without `From<TimedOut>` has no value for an injected failure. One that is
+    /// retried needs none, so it is dealt with here, with its wait skipped.
+    #[cold]
+    fn absorb_injected_failures(&mut self) {
+        while self.cut == Some(Cut::Injected)
+            && let (_, _, Some(pause)) = self.judge_failure(None, &|| None)
+        {
+            self.skip(pause);
+            self.begin(false);
         }
     }
 
@@ -122,7 +140,7 @@ impl<'a> Call<'a> {
     fn cannot_report_cut(&self) -> ! {
         let function = self.scope.site.function();
         let reason = match self.cut {
-            Some(Cut::Injected) => "a test injected a failure",
+            Some(Cut::Injected) => "a test injected a failure that ends the call",
             _ => "it is not idempotent and the attempt that spawned it is being replayed",
         };
         panic!(

@@ -31,16 +31,16 @@ impl Call<'_> {
     }
 
     /// The part of [`Self::judge`] that is compiled once, not once per function.
-    fn judge_failure(
+    pub(super) fn judge_failure(
         &mut self,
         failure: Option<Failure>,
         text: &dyn Fn() -> Option<String>,
     ) -> (Failure, Nanos, Option<Pause>) {
         let now = self.scope.elapsed();
         let policy = self.policy();
-        let failure = failure
-            .or(self.failure_of_cut())
-            .unwrap_or(Failure::timeout());
+        let injected = self.watch.as_mut().and_then(|watch| watch.injected.take());
+        // An attempt that has no error of its own was cut off, or failed by a test.
+        let failure = failure.or(injected).unwrap_or(Failure::timeout());
         let failure = recognise_message(&policy, failure, text);
         if let Some(watch) = &mut self.watch {
             watch.fail_attempt(now, self.ledger.as_deref(), failure, text);

@@ -33,7 +33,7 @@ use crate::scope::{self, Ledger, Scope};
 use crate::shape::Shape;
 use crate::site::Site;
 use crate::telemetry::{self, Outcome, Watch, events};
-use crate::{Failure, Limits, Stop};
+use crate::{Limits, Stop};
 
 /// The state of one call. It is part of the user's future, so every byte counts.
 pub struct Call<'a> {
@@ -129,7 +129,12 @@ impl<'a> Call<'a> {
         };
         if enclosing.is_fallback {
             // A fallback that has a policy of its own gets its own worst case, not one timeout.
-            let needed = Nanos::of_limit(self.policy().longest_call(Fallback::None));
+            let needed = Nanos::of_limit(if site.has_fallback {
+                // Its own fallback may have a policy too, so only its deadline bounds it.
+                self.policy().deadline
+            } else {
+                self.policy().longest_call(Fallback::None)
+            });
             enclosing.expiry = (elapsed_above + needed).clamp(enclosing.expiry, enclosing.deadline);
             scope::extend_current(enclosing.expiry);
         }
@@ -215,13 +220,6 @@ impl<'a> Call<'a> {
         if let Some(mut watch) = self.watch.take() {
             watch.finish(&self.scope, self.ledger.as_deref(), outcome);
         }
-    }
-
-    /// The failure of an attempt whose error is not the body's own.
-    fn failure_of_cut(&self) -> Option<Failure> {
-        self.cut?;
-        let injected = self.watch.as_ref().and_then(|watch| watch.injected);
-        Some(injected.unwrap_or(Failure::timeout()))
     }
 }
 

@@ -67,14 +67,18 @@ impl Call<'_> {
 
     /// Waits. The last error is gone by now, since it need not be `Send`.
     pub async fn wait(&mut self, pause: Pause) {
-        if self.announce(pause) {
-            match self.scope.instant_of(pause.from + pause.length) {
-                Some(end) => tokio::time::sleep_until(end).await,
-                None => std::future::pending().await,
-            }
-        } else {
+        if self.skips_waits() {
+            yield_once().await;
+            return self.skip(pause);
+        }
+        self.announce(pause);
+        if pause.length == Nanos::ZERO {
             // Attempts that fail at once must not keep other tasks from running.
             yield_once().await;
+        } else if let Some(end) = self.scope.instant_of(pause.from + pause.length) {
+            tokio::time::sleep_until(end).await;
+        } else {
+            std::future::pending::<()>().await;
         }
         self.prepare_next(self.scope.elapsed());
     }
@@ -94,10 +98,13 @@ impl Call<'_> {
 
     /// Sleeps, and says whether the next attempt may start.
     pub fn wait_blocking(&mut self, pause: Pause) -> bool {
-        if self.announce(pause) {
+        if self.skips_waits() {
+            self.skip(pause);
+        } else {
+            self.announce(pause);
             std::thread::sleep(pause.length.duration());
+            self.prepare_next(self.scope.elapsed());
         }
-        self.prepare_next(self.scope.elapsed());
         self.is_in_time()
     }
 
@@ -114,22 +121,25 @@ impl Call<'_> {
         in_time
     }
 
-    /// Reports the wait, and says whether there is anything to sleep through.
-    fn announce(&mut self, pause: Pause) -> bool {
+    /// Takes the wait in no real time. It still counts against the deadline.
+    pub(super) fn skip(&mut self, pause: Pause) {
+        self.announce(pause);
+        let earlier = self.scope.started.checked_sub(pause.length.duration());
+        self.scope.started = earlier.unwrap_or(self.scope.started);
+        self.prepare_next(self.scope.elapsed());
+    }
+
+    fn skips_waits(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.skips_waits())
+    }
+
+    fn announce(&mut self, pause: Pause) {
         let length = pause.length.duration();
-        let span = self.watch.as_ref().map(|watch| watch.enter_span());
-        events::retrying(self.scope.site, self.scope.number, pause.class, length);
-        drop(span);
         if let Some(watch) = &mut self.watch {
             watch.note_wait(length);
-            if watch.skips_waits() {
-                // The skipped time still counts against the deadline.
-                let earlier = self.scope.started.checked_sub(length);
-                self.scope.started = earlier.unwrap_or(self.scope.started);
-                return false;
-            }
         }
-        !length.is_zero()
+        let _span = self.watch.as_ref().map(|watch| watch.enter_span());
+        events::retrying(self.scope.site, self.scope.number, pause.class, length);
     }
 }
 
