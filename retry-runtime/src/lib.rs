@@ -40,7 +40,7 @@ pub mod __private {
     pub use retry_policy::{Attempts, Backoff, Budget, ClassSet, Jitter, Nested, Policy};
 
     pub use crate::call::{Call, lend};
-    pub use crate::shape::{ChoosePlain, ChooseTimed, ChooseUntimed, Shape, returns};
+    pub use crate::shape::{ChoosePlain, ChooseUntimed, declared};
     pub use crate::site::Site;
 }
 

@@ -8,80 +8,68 @@ use std::marker::PhantomData;
 use crate::error::Ending;
 use crate::{Error, Failure, TimedOut};
 
-/// A return type that the attribute accepts.
+// The two checks below are bounds on `Self`, on the impl of a method. After a method that is not
+// found, the compiler says nothing more about what came of it, so the user gets one error.
+
+/// Holds for a [`Declared`] return type that the attribute accepts.
 #[diagnostic::on_unimplemented(
-    message = "`#[retry]` needs a function that returns a `Result`, not `{Self}`",
-    label = "not a `Result`",
-    note = "an attempt reports its failure by returning `Err`"
+    message = "`#[retry]` needs a function that returns a `Result`, not `{R}`",
+    label = "not a `Result`"
 )]
-pub trait IsResult {
-    /// The type of a success.
-    type Value;
-    /// The type of a failure.
-    type Error;
+pub trait IsResult<R> {
+    /// The [`Returns`] of its two halves.
+    type Returns;
+    /// The only value of that type.
+    const RETURNS: Self::Returns;
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, E> IsResult for Result<T, E> {
-    type Value = T;
-    type Error = E;
+impl<T, E> IsResult<Result<T, E>> for Declared<Result<T, E>> {
+    type Returns = Returns<T, E>;
+    const RETURNS: Returns<T, E> = Returns(PhantomData);
 }
 
-/// An error type that can say that an attempt was cut off.
+/// Holds for a shape that can report an attempt that was cut off.
 #[diagnostic::on_unimplemented(
-    message = "this call can time out, but `{Self}` cannot say so",
-    label = "`{Self}` does not implement `From<retry_runtime::TimedOut>`",
-    note = "add a variant that holds `retry_runtime::TimedOut`, or return `retry_runtime::Error<{Self}>`"
+    message = "this call can time out, but `{E}` does not implement `From<retry_runtime::TimedOut>`",
+    label = "give the error a variant that holds a `TimedOut`, or return `retry_runtime::Error<{E}>`"
 )]
-pub trait HoldsTimeout {
-    /// The error of an attempt that was cut off.
-    fn hold(timed_out: TimedOut) -> Self;
-}
+pub trait CanTimeOut<E> {}
 
-#[diagnostic::do_not_recommend]
-impl<E: From<TimedOut>> HoldsTimeout for E {
-    fn hold(timed_out: TimedOut) -> Self {
-        timed_out.into()
-    }
-}
+impl<T, E> CanTimeOut<E> for Plain<T, E> {}
+impl<T, E> CanTimeOut<E> for Wrapped<T, E> {}
 
 /// Stands for the return type `Result<T, E>`.
 pub struct Returns<T, E>(PhantomData<fn() -> (T, E)>);
 
+/// Stands for the declared return type.
+pub struct Declared<R>(PhantomData<fn() -> R>);
+
 /// Starts the choice of a [`Shape`] for the return type `R`.
-pub const fn returns<R: IsResult>() -> Returns<R::Value, R::Error> {
-    Returns(PhantomData)
+pub const fn declared<R>() -> Declared<R> {
+    Declared(PhantomData)
+}
+
+impl<R> Declared<R>
+where
+    Self: IsResult<R>,
+{
+    /// Takes the `Result` apart.
+    pub const fn returns(self) -> <Self as IsResult<R>>::Returns {
+        Self::RETURNS
+    }
 }
 
 impl<T, E> Returns<T, Error<E>> {
-    /// The shape of a function whose policy sets a time limit.
-    pub const fn timed_shape(self) -> Wrapped<T, E> {
-        Wrapped(PhantomData)
-    }
-
-    /// The shape of a function that has no time limit of its own.
-    pub const fn any_shape(self) -> Wrapped<T, E> {
+    /// The shape of the function.
+    pub const fn shape(self) -> Wrapped<T, E> {
         Wrapped(PhantomData)
     }
 }
 
-/// Chooses [`Plain`], and insists that the error can hold a timeout.
-pub trait ChooseTimed<T, E>: Sized {
-    /// The shape of a function whose policy sets a time limit.
-    fn timed_shape(self) -> Plain<T, E>
-    where
-        E: HoldsTimeout,
-    {
-        Plain(PhantomData)
-    }
-}
-
-impl<T, E> ChooseTimed<T, E> for Returns<T, E> {}
-
-/// Chooses [`Plain`] where it can, so that an inherited time limit is enforced.
+/// Chooses [`Plain`] where it can: even without a time limit, a call may inherit one.
 pub trait ChoosePlain<T, E>: Sized {
-    /// The shape of a function that has no time limit of its own.
-    fn any_shape(self) -> Plain<T, E> {
+    /// The shape of the function.
+    fn shape(self) -> Plain<T, E> {
         Plain(PhantomData)
     }
 }
@@ -90,8 +78,8 @@ impl<T, E: From<TimedOut>> ChoosePlain<T, E> for Returns<T, E> {}
 
 /// Chooses [`Untimed`] as the last resort.
 pub trait ChooseUntimed<T, E>: Sized {
-    /// The shape of a function that has no time limit of its own.
-    fn any_shape(self) -> Untimed<T, E> {
+    /// The shape of the function.
+    fn shape(self) -> Untimed<T, E> {
         Untimed(PhantomData)
     }
 }
@@ -118,11 +106,6 @@ pub trait Shape: Copy {
 
     /// Notes how the call ended, if the type has room for that.
     fn stamp(_error: &mut Self::Outer, _ending: Ending, _failure: Option<Failure>) {}
-
-    /// Gives the body its type, from a `return` that is never reached.
-    fn body_type(self) -> Result<Self::Value, Self::Inner> {
-        unreachable!("only called to steer type inference")
-    }
 }
 
 macro_rules! shapes {
@@ -137,6 +120,26 @@ macro_rules! shapes {
         }
 
         impl<T, E> Copy for $name<T, E> {}
+
+        impl<T, E> $name<T, E> where Self: CanTimeOut<E> {
+            /// Insists that a timeout can be reported.
+            pub const fn timed(self) -> Self {
+                self
+            }
+        }
+
+        impl<T, E> $name<T, E> {
+            /// Gives the body its type, from a `return` that is never reached.
+            pub fn body_type(self) -> Result<T, E> {
+                unreachable!("only called to steer type inference")
+            }
+
+            /// Changes nothing, but hides the type of `result` if choosing the shape has failed.
+            #[inline(always)]
+            pub fn conclude<F>(self, result: Result<T, F>) -> Result<T, F> {
+                result
+            }
+        }
     )*};
 }
 
@@ -170,7 +173,7 @@ macro_rules! unwrapped_shape {
     };
 }
 
-unwrapped_shape!(Plain where E: [HoldsTimeout], Some(E::hold));
+unwrapped_shape!(Plain where E: [From<TimedOut>], Some(E::from));
 unwrapped_shape!(Untimed where E: [Sized], None);
 
 impl<T, E> Shape for Wrapped<T, E> {
@@ -215,7 +218,7 @@ impl<S: Shape, R: FallbackOutput<S>> FallbackOutput<S> for Option<R> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, E: HoldsTimeout> FallbackOutput<Plain<T, E>> for Result<T, E> {
+impl<T, E: From<TimedOut>> FallbackOutput<Plain<T, E>> for Result<T, E> {
     fn into_answer(self) -> Option<Self> {
         Some(self)
     }

@@ -2,7 +2,8 @@
 //!
 //! Their wrappers move the parameters, so the loop has to go inside them.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::Parser;
 use syn::{Block, Error, Result, ReturnType, Type};
 
@@ -20,12 +21,9 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub(super) fn statements(&self) -> TokenStream {
-        self.cursor.tokens.iter().cloned().collect()
-    }
-
-    pub(super) fn span(&self) -> Span {
-        self.cursor.span
+    /// The user's block, braces included.
+    pub(super) fn block(&self) -> TokenStream {
+        self.cursor.group.to_token_stream()
     }
 
     /// The function's statements, with the user's replaced.
@@ -47,7 +45,7 @@ pub(super) fn locate(function: &Function) -> Result<Body> {
         return Err(Error::new_spanned(output, NEEDS_RESULT));
     }
 
-    let mut cursor = Cursor::new(function.statements.clone(), function.body_span());
+    let mut cursor = Cursor::new(function.block.clone());
     let is_async_trait = signature
         .generics
         .lifetimes()

@@ -66,8 +66,8 @@ impl Expansion<'_> {
         let shape_value = self.shape(chosen);
         let (attempt, judge) = (self.attempt(), self.judge());
         let on_retry = self.args.on_retry.as_ref().map(|hook| {
-            let hook = self.expression(hook);
-            self.pause_or_break(quote!(#private::Call::consult(&mut #call, #pause, &#error, #hook)))
+            let (span, hook) = (at(hook), self.expression(hook));
+            self.pause_or_break(quote_spanned!(span=> (&mut #call).consult(#pause, &#error, #hook)))
         });
         let pause_or_break = self.pause_or_break(judge);
         let (wait_with_error, wait_without_error) = self.waits();
@@ -81,7 +81,7 @@ impl Expansion<'_> {
             let #shape = #shape_value;
             #limits_binding
             let mut #call = #private::Call::start(#site, #limits);
-            #done: {
+            #shape.conclude(#done: {
                 let #error = loop {
                     let #pause = match #attempt {
                         ::core::result::Result::Ok(#value) => {
@@ -97,7 +97,7 @@ impl Expansion<'_> {
                 };
                 #fallback
                 ::core::result::Result::Err(#private::Call::give_up(&mut #call, #shape, #error))
-            }
+            })
         }
     }
 
@@ -110,21 +110,19 @@ impl Expansion<'_> {
         let mut output = self.body.output.clone();
         types::erase_impl_trait(&mut output);
         let span = at(&self.body.output);
-        let returns = quote_spanned!(span=> #private::returns::<#output>());
-        match (types::has_opaque_error(&self.body.output), can_time_out) {
-            (true, true) => quote_spanned!(span=> #private::ChooseTimed::timed_shape(#returns)),
-            (true, false) => quote_spanned!(span=> #private::ChooseUntimed::any_shape(&#returns)),
-            (false, true) => quote_spanned!(span=> {
-                #[allow(unused_imports)]
-                use #private::ChooseTimed as _;
-                #returns.timed_shape()
-            }),
-            (false, false) => quote_spanned!(span=> {
-                #[allow(unused_imports)]
-                use #private::{ChoosePlain as _, ChooseUntimed as _};
-                #returns.any_shape()
-            }),
-        }
+        let returns = quote_spanned!(span=> __retry_declared::<#output>().returns());
+        let shape = match (types::has_opaque_error(&self.body.output), can_time_out) {
+            // Method lookup would take an error type that is not yet known for `Error<_>`.
+            (true, true) => quote_spanned!(span=> #private::ChoosePlain::shape(#returns)),
+            (true, false) => quote_spanned!(span=> #private::ChooseUntimed::shape(&#returns)),
+            (false, true) => quote_spanned!(span=> #returns.shape().timed()),
+            (false, false) => quote_spanned!(span=> #returns.shape()),
+        };
+        quote!({
+            #[allow(unused_imports)]
+            use #private::{ChoosePlain as _, ChooseUntimed as _, declared as __retry_declared};
+            #shape
+        })
     }
 
     /// The statement that evaluates `limits`, and the argument that lends them to the call.
@@ -148,10 +146,10 @@ impl Expansion<'_> {
             shape,
             ..
         } = self;
-        let mut statements = self.body.statements();
+        let mut users_block = self.body.block();
         let mut copies = TokenStream::new();
         for param in &self.body.params {
-            copies.extend(self.copy_for_attempt(param, &mut statements));
+            copies.extend(self.copy_for_attempt(param, &mut users_block));
         }
         // A shared capture needs `Sync` to be `Send`, and a mutable one does not. These borrows
         // decide the capture but, being unreachable, do not need `mut`, so the body still does.
@@ -168,12 +166,12 @@ impl Expansion<'_> {
             } = param;
             quote!(#(#conditions)* let _ = &mut #variable;)
         });
-        let users_block = tokens::group(Delimiter::Brace, self.body.span(), statements);
+
         let block = quote! {
             #[allow(unreachable_code)]
             if false {
                 // Gives `?` its target type before the body is checked.
-                return #private::Shape::body_type(#shape);
+                return #shape.body_type();
                 #(#captures)*
             }
             #copies
@@ -189,7 +187,7 @@ impl Expansion<'_> {
     }
 
     /// The attempt's own copy of a parameter, which the body may consume.
-    fn copy_for_attempt(&self, param: &Param, statements: &mut TokenStream) -> TokenStream {
+    fn copy_for_attempt(&self, param: &Param, block: &mut TokenStream) -> TokenStream {
         let Param {
             variable,
             mutability,
@@ -208,7 +206,7 @@ impl Expansion<'_> {
         let mut copy = variable.clone();
         if variable == "self" {
             copy = local("__retry_self");
-            *statements = tokens::rename_self(std::mem::take(statements), &copy);
+            *block = tokens::rename_self(std::mem::take(block), &copy);
         }
         // Borrowing the original with its `mut` keeps that from being reported as unused.
         let clone =
@@ -219,11 +217,7 @@ impl Expansion<'_> {
     /// Classifies the error; gives the next wait if there is one.
     fn judge(&self) -> TokenStream {
         let Self {
-            private,
-            call,
-            shape,
-            error,
-            ..
+            call, shape, error, ..
         } = self;
         let (runtime, inner) = (&self.args.runtime, local("__retry_inner"));
         let classify = match &self.args.classify {
@@ -237,7 +231,8 @@ impl Expansion<'_> {
             }
         };
         let text = quote!(|#inner| #runtime::__text_of!(#inner));
-        quote!(#private::Call::judge(&mut #call, #shape, &mut #error, #classify, #text))
+        let span = self.args.classify.as_ref().map_or_else(Span::call_site, at);
+        quote_spanned!(span=> (&mut #call).judge(#shape, &mut #error, #classify, #text))
     }
 
     fn pause_or_break(&self, decision: TokenStream) -> TokenStream {
@@ -261,7 +256,8 @@ impl Expansion<'_> {
         } = self;
         let waited = match &self.args.cancel_on {
             Some(cancel) => {
-                let cancel = self.expression(cancel);
+                let (span, cancel) = (at(cancel), self.expression(cancel));
+                let cancel = quote_spanned!(span=> async { let _ = (#cancel).await; });
                 quote!(#private::Call::wait_unless(&mut #call, #pause, #cancel).await)
             }
             None if self.body.is_async => {
@@ -290,11 +286,9 @@ impl Expansion<'_> {
             substitute = quote_spanned!(at(fallback)=> #private::lend(&#error, #substitute));
         }
         let answer = if self.body.is_async {
-            let future = quote!(#private::Call::fallback(&mut #call, #shape, #substitute));
-            quote_spanned!(at(fallback)=> #future.await)
+            quote_spanned!(at(fallback)=> (&mut #call).fallback(#shape, #substitute).await)
         } else {
-            let closure = quote_spanned!(at(fallback)=> || #substitute);
-            quote!(#private::Call::fallback_blocking(&mut #call, #shape, #closure))
+            quote_spanned!(at(fallback)=> (&mut #call).fallback_blocking(#shape, || #substitute))
         };
         let (judge, value, result) = (
             self.judge(),

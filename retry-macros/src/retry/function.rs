@@ -1,17 +1,20 @@
 //! The annotated function. Its body stays as tokens, so a half-typed one is no obstacle.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::quote;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, Result, Signature, Token, Visibility, braced, token};
+use syn::{Attribute, Error, Result, Signature, Token, Visibility, braced};
+
+use super::tokens::group;
 
 pub(super) struct Function {
     outer_attributes: Vec<Attribute>,
     visibility: Visibility,
     pub(super) signature: Signature,
-    braces: token::Brace,
+
     inner_attributes: Vec<Attribute>,
-    pub(super) statements: TokenStream,
+    /// The body, without its inner attributes.
+    pub(super) block: Group,
 }
 
 impl Parse for Function {
@@ -25,14 +28,27 @@ impl Parse for Function {
             let message = "`#[retry]` needs a body to repeat; put it on each implementation";
             return Err(Error::new(signature.ident.span(), message));
         }
+        let written = input.cursor().token_tree();
         let body;
+        let span = braced!(body in input).span.join();
+        let inner_attributes = body.call(Attribute::parse_inner)?;
+        let rebuilt = group(Delimiter::Brace, span, body.parse()?);
+        let block = match written {
+            // Only the original has a span for each brace, without which the compiler reports a
+            // syntax error in the body twice.
+            Some((TokenTree::Group(written), _))
+                if written.delimiter() == Delimiter::Brace && inner_attributes.is_empty() =>
+            {
+                written
+            }
+            _ => rebuilt,
+        };
         Ok(Self {
             outer_attributes,
             visibility,
             signature,
-            braces: braced!(body in input),
-            inner_attributes: body.call(Attribute::parse_inner)?,
-            statements: body.parse()?,
+            inner_attributes,
+            block,
         })
     }
 }
@@ -44,10 +60,6 @@ impl Function {
         paths.filter_map(|path| Some(&path.segments.last()?.ident))
     }
 
-    pub(super) fn body_span(&self) -> Span {
-        self.braces.span.join()
-    }
-
     /// The function as written, but for its statements.
     pub(super) fn with_body(&self, statements: TokenStream) -> TokenStream {
         let Self {
@@ -57,10 +69,8 @@ impl Function {
             inner_attributes,
             ..
         } = self;
-        let mut tokens = quote!(#(#outer_attributes)* #visibility #signature);
-        self.braces.surround(&mut tokens, |body| {
-            quote!(#(#inner_attributes)* #statements).to_tokens(body);
-        });
-        tokens
+        let body = quote!(#(#inner_attributes)* #statements);
+        let body = group(Delimiter::Brace, self.block.span(), body);
+        quote!(#(#outer_attributes)* #visibility #signature #body)
     }
 }

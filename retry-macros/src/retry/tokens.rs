@@ -17,26 +17,26 @@ pub(super) fn as_block(token: &TokenTree) -> Option<&Group> {
     }
 }
 
-pub(super) fn group(delimiter: Delimiter, span: Span, stream: TokenStream) -> TokenTree {
+pub(super) fn group(delimiter: Delimiter, span: Span, stream: TokenStream) -> Group {
     let mut group = Group::new(delimiter, stream);
     group.set_span(span);
-    group.into()
+    group
 }
 
 /// A group deep inside some tokens, and the way back out.
 pub(super) struct Cursor {
+    pub(super) group: Group,
     /// The tokens inside the group.
     pub(super) tokens: Vec<TokenTree>,
-    pub(super) span: Span,
     /// The tokens of each enclosing group, outermost first, and which of them was entered.
     enclosing: Vec<(Vec<TokenTree>, usize)>,
 }
 
 impl Cursor {
-    pub(super) fn new(stream: TokenStream, span: Span) -> Self {
+    pub(super) fn new(group: Group) -> Self {
         Self {
-            tokens: stream.into_iter().collect(),
-            span,
+            tokens: group.stream().into_iter().collect(),
+            group,
             enclosing: Vec::new(),
         }
     }
@@ -46,7 +46,7 @@ impl Cursor {
         let Some(TokenTree::Group(group)) = self.tokens.get(index) else {
             return false;
         };
-        self.span = group.span();
+        self.group = group.clone();
         let inner = group.stream().into_iter().collect();
         self.enclosing
             .push((std::mem::replace(&mut self.tokens, inner), index));
@@ -58,13 +58,13 @@ impl Cursor {
         if let Some(found) = find(&self.tokens) {
             return Some(found);
         }
-        let span = self.span;
+        let group = self.group.clone();
         for index in 0..self.tokens.len() {
             if self.enter(index) {
                 if let Some(found) = self.search(find) {
                     return Some(found);
                 }
-                (self.tokens, self.span) = (self.enclosing.pop()?.0, span);
+                (self.tokens, self.group) = (self.enclosing.pop()?.0, group.clone());
             }
         }
         None
@@ -75,7 +75,7 @@ impl Cursor {
         let levels = self.enclosing.into_iter().rev();
         levels.fold(replacement, |inner, (mut tokens, index)| {
             if let TokenTree::Group(entered) = &tokens[index] {
-                tokens[index] = group(entered.delimiter(), entered.span(), inner);
+                tokens[index] = group(entered.delimiter(), entered.span(), inner).into();
             }
             tokens.into_iter().collect()
         })
@@ -107,7 +107,7 @@ pub(super) fn rename_self(stream: TokenStream, name: &Ident) -> TokenStream {
             }
             (TokenTree::Group(inner), _) => {
                 let renamed = rename_self(inner.stream(), name);
-                tokens[index] = group(inner.delimiter(), inner.span(), renamed);
+                tokens[index] = group(inner.delimiter(), inner.span(), renamed).into();
             }
             _ => {}
         }

@@ -14,10 +14,10 @@ use crate::timer::Timer;
 
 type Output<S> = Result<<S as Shape>::Value, <S as Shape>::Outer>;
 
-impl<'a> Call<'a> {
+impl Call<'_> {
     /// One attempt of an async function. Not an `async fn`, which would hold the body twice.
     #[inline]
-    pub fn attempt<S, F>(&mut self, shape: S, body: F) -> AttemptFuture<'_, 'a, S, F>
+    pub fn attempt<S, F>(&mut self, shape: S, body: F) -> impl Future<Output = Output<S>>
     where
         S: Shape,
         F: Future<Output = Result<S::Value, S::Inner>>,
@@ -151,7 +151,7 @@ impl<'a> Call<'a> {
 
 pin_project! {
     /// The future of [`Call::attempt`].
-    pub struct AttemptFuture<'call, 'a, S, F> {
+    struct AttemptFuture<'call, 'a, S, F> {
         call: &'call mut Call<'a>,
         shape: S,
         #[pin]

@@ -34,15 +34,11 @@ impl<'a> Call<'a> {
     }
 
     /// Runs the fallback of an async function.
-    pub fn fallback<S, F>(
+    pub fn fallback<S, F: IntoFuture>(
         &mut self,
         shape: S,
         future: F,
-    ) -> FallbackFuture<'_, 'a, S, F::IntoFuture>
-    where
-        S: Shape,
-        F: IntoFuture<Output: FallbackOutput<S>>,
-    {
+    ) -> FallbackFuture<'_, 'a, S, F::IntoFuture> {
         FallbackFuture {
             call: self,
             shape,

@@ -84,11 +84,11 @@ impl Call<'_> {
     }
 
     /// Waits, and says whether the next attempt may start: not if `cancel` finished first.
-    pub async fn wait_unless(&mut self, pause: Pause, cancel: impl IntoFuture) -> bool {
+    pub async fn wait_unless(&mut self, pause: Pause, cancel: impl Future<Output = ()>) -> bool {
         let waited = {
-            let (mut cancel, mut wait) = (pin!(cancel.into_future()), pin!(self.wait(pause)));
+            let (mut cancel, mut wait) = (pin!(cancel), pin!(self.wait(pause)));
             poll_fn(|context| match cancel.as_mut().poll(context) {
-                Poll::Ready(_) => Poll::Ready(false),
+                Poll::Ready(()) => Poll::Ready(false),
                 Poll::Pending => wait.as_mut().poll(context).map(|()| true),
             })
             .await

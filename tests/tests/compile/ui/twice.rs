@@ -1,0 +1,11 @@
+use retry_runtime::retry;
+
+#[retry(policy = "fetch")]
+#[retry(policy = "fetch")]
+async fn fetch() -> std::io::Result<()> {
+    Ok(())
+}
+
+fn main() {
+    let _ = fetch;
+}
