@@ -49,5 +49,9 @@ pub(crate) fn scale(duration: Duration, factor: f64) -> Duration {
 }
 
 fn from_nanos(nanos: u128) -> Duration {
-    Duration::from_nanos_u128(nanos.min(Duration::MAX.as_nanos()))
+    const SECOND: u128 = 1_000_000_000;
+    let seconds = u64::try_from(nanos / SECOND);
+    seconds.map_or(Duration::MAX, |seconds| {
+        Duration::new(seconds, (nanos % SECOND) as u32)
+    })
 }

@@ -39,6 +39,8 @@ fn every_way_of_writing_the_table_gives_the_same_result() {
     for table in [
         &format!("\u{feff}Outage duration, start to end;;;\r\n\r\n{spreadsheet}Exported by ops;;;"),
         &SAMPLE.replace(',', "\t"),
+        "service,minutes\n,-\na\tb,40s\nc;d,3\ne,7.5\nf,30",
+        "start;end\n46083,375;46083,37546296\n46083;46083.00208333\n46083;46083.00520833\n46083;46083.02083333",
         "40s\n3m\n7m 30s\n30M",
         "Outage length report\nDuration\n0:00:40\n0:03:00\n0:07:30\n0:30:00",
         "name,durationSeconds\n\"a, b\",40\nc,180\nd,450\ne,\"1,800.0\"\nTotal,2470",

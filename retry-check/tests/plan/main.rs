@@ -2,6 +2,7 @@
 
 mod call_log;
 mod incidents;
+mod manual;
 mod outage;
 mod pictures;
 mod schedule;

@@ -22,7 +22,15 @@ pub struct Error {
 impl Error {
     /// A fault at `span` of `text`.
     pub fn new(text: &str, span: Span, message: impl Into<String>) -> Self {
-        let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
+        // A syntax error's span may cut a character in two, or pass the end of the text.
+        let is_boundary = |&offset: &usize| text.is_char_boundary(offset);
+        let start = (0..=span.start.min(text.len()))
+            .rfind(is_boundary)
+            .unwrap_or(0);
+        let span = start
+            ..(span.end..text.len())
+                .find(is_boundary)
+                .unwrap_or(text.len());
         let line = text[..span.start].matches('\n').count() + 1;
         Self {
             span,

@@ -141,11 +141,15 @@ pub(super) fn has_date_order(text: &str) -> bool {
 
 /// The moment, and whether the text has a zone. One without is taken as UTC.
 fn time(text: &str, order: DateOrder) -> Option<(Timestamp, bool)> {
-    if let Ok(number) = text.parse::<f64>() {
-        // Unix time in seconds or milliseconds, from 1973 on: the two ranges do not meet.
-        let milliseconds = if number < 1e11 { number * 1e3 } else { number };
-        return Some((Timestamp::from_millisecond(milliseconds as i64).ok()?, true))
-            .filter(|_| number >= 1e8);
+    if let Ok(Some(number)) = number(text) {
+        // From 1973 on, the ranges of a spreadsheet's days and of Unix time do not meet.
+        let milliseconds = match number {
+            2e4..1e5 => (number * 86_400.0).round() * 1e3,
+            1e8..1e11 => number * 1e3,
+            1e11.. => number,
+            _ => return None,
+        };
+        return Some((Timestamp::from_millisecond(milliseconds as i64).ok()?, true));
     }
     let iso = text
         .replace(" utc", "z")

@@ -191,9 +191,10 @@ fn header_columns(header: &[String]) -> Option<Columns> {
             "", "ms", "sec", "secs", "seconds", "min", "mins", "minutes", "hours",
         ],
     );
+    // `40s` in a row of values ends in a unit too.
     let by_unit = header
         .iter()
-        .position(|cell| cells::unit_in(cell).is_some());
+        .position(|cell| cells::unit_in(cell).is_some() && !cell.contains(char::is_numeric));
     let span = time(START_WORDS)
         .zip(time(END_WORDS))
         .filter(|(start, end)| start != end);
@@ -258,7 +259,8 @@ impl Layout {
             && filled.next().is_none()
             && match self.columns {
                 Columns::Length(column, _) | Columns::StartAndEnd(column, _) => {
-                    row.cell(column).is_empty() || first.starts_with(char::is_alphabetic)
+                    row.cell(column).is_empty()
+                        || !first.starts_with(|start: char| start.is_numeric() || start == '>')
                 }
             };
         is_note || first.starts_with("# ") || TOTAL_WORDS.contains(&first.trim_end_matches(':'))
