@@ -98,8 +98,8 @@ pub trait Shape: Copy {
     /// Makes the error of an attempt that was cut off, if the type has one.
     const TIMED_OUT: Option<fn(TimedOut) -> Self::Outer>;
 
-    /// The body's result as the function's.
-    fn lift(result: Result<Self::Value, Self::Inner>) -> Result<Self::Value, Self::Outer>;
+    /// The body's error as the function's.
+    fn lift(error: Self::Inner) -> Self::Outer;
 
     /// The body's own error, unless the attempt was cut off.
     fn inner(error: &Self::Outer) -> Option<&Self::Inner>;
@@ -134,10 +134,16 @@ macro_rules! shapes {
                 unreachable!("only called to steer type inference")
             }
 
-            /// Changes nothing, but hides the type of `result` if choosing the shape has failed.
+            /// `Ok`, but of no known type if choosing the shape has failed.
             #[inline(always)]
-            pub fn conclude<F>(self, result: Result<T, F>) -> Result<T, F> {
-                result
+            pub fn ok<F>(self, value: T) -> Result<T, F> {
+                Ok(value)
+            }
+
+            /// `Err`, likewise.
+            #[inline(always)]
+            pub fn err<F>(self, error: F) -> Result<T, F> {
+                Err(error)
             }
         }
     )*};
@@ -162,9 +168,7 @@ macro_rules! unwrapped_shape {
             const TIMED_OUT: Option<fn(TimedOut) -> E> = $timed_out;
 
             #[inline]
-            fn lift(result: Result<T, E>) -> Result<T, E> {
-                result
-            }
+            fn lift(error: E) -> E { error }
 
             fn inner(error: &E) -> Option<&E> {
                 Some(error)
@@ -183,9 +187,8 @@ impl<T, E> Shape for Wrapped<T, E> {
 
     const TIMED_OUT: Option<fn(TimedOut) -> Error<E>> = Some(|cut| Error::unjudged(Err(cut)));
 
-    #[inline]
-    fn lift(result: Result<T, E>) -> Result<T, Error<E>> {
-        result.map_err(|error| Error::unjudged(Ok(error)))
+    fn lift(error: E) -> Error<E> {
+        Error::unjudged(Ok(error))
     }
 
     fn inner(error: &Error<E>) -> Option<&E> {
@@ -234,7 +237,7 @@ impl<T, E> FallbackOutput<Untimed<T, E>> for Result<T, E> {
 #[diagnostic::do_not_recommend]
 impl<T, E> FallbackOutput<Wrapped<T, E>> for Result<T, E> {
     fn into_answer(self) -> Answer<Wrapped<T, E>> {
-        Some(Wrapped::lift(self))
+        Some(self.map_err(Wrapped::<T, E>::lift))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use retry_policy::{ClassSet, Policy};
+use retry_policy::{ClassSet, Policy, WaitRange};
 
 use crate::budget::Balance;
 use crate::clock::{Clock, Nanos};
@@ -23,6 +23,7 @@ pub struct Site {
     /// The name of a type declared in the function, which is the only way to learn its path.
     marker_name: fn() -> &'static str,
     function: OnceLock<String>,
+    first_waits: OnceLock<Box<[WaitRange]>>,
     balance: OnceLock<&'static Balance>,
     warned: AtomicU8,
 }
@@ -64,6 +65,7 @@ impl Site {
             file_hash,
             marker_name,
             function: OnceLock::new(),
+            first_waits: OnceLock::new(),
             balance: OnceLock::new(),
             warned: AtomicU8::new(0),
         }
@@ -73,6 +75,17 @@ impl Site {
     pub(crate) fn function(&self) -> &str {
         self.function
             .get_or_init(|| function_path((self.marker_name)()))
+    }
+
+    /// The policy's wait `n`. The first few are remembered, since each takes a power to compute.
+    pub(crate) fn wait(&self, n: u32) -> WaitRange {
+        let first = self
+            .first_waits
+            .get_or_init(|| (0..8).map(|n| self.policy.wait(n)).collect());
+        first
+            .get(n as usize)
+            .copied()
+            .unwrap_or_else(|| self.policy.wait(n))
     }
 
     /// The balance of the policy's budget, if it has one.

@@ -1,17 +1,18 @@
 //! The timer that cuts an attempt off.
 //!
 //! Registering and removing a tokio timer takes the driver's lock twice, which is most of what a
-//! successful call costs. Moving a registered timer later takes no lock, so each thread keeps a
-//! few spare ones and lends them to attempts.
+//! successful call costs. So each thread keeps a few spare timers, still registered, and lends them
+//! to attempts.
 
 use std::cell::RefCell;
 use std::pin::{Pin, pin};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Waker, ready};
+use std::time::Duration;
 
 use pin_project_lite::pin_project;
 use tokio::runtime::{self, Handle};
-use tokio::task::coop::unconstrained;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::task::coop::{has_budget_remaining, unconstrained};
+use tokio::time::{Instant, Sleep, sleep, sleep_until};
 
 /// Attempts in flight beyond this many per thread use a timer of their own.
 const MAX_SPARES: usize = 256;
@@ -56,9 +57,14 @@ impl Timer {
                 _ => break self.sleep(),
             }
         };
-        if sleep.deadline() != expiry {
-            sleep.as_mut().reset(expiry);
+        // A timer that is set too early is left alone until it fires, which it seldom gets to do.
+        if sleep.deadline() <= expiry {
+            ready!(poll_sleep(sleep.as_mut(), context));
+            if sleep.deadline() == expiry {
+                return Poll::Ready(());
+            }
         }
+        sleep.as_mut().reset(expiry);
         poll_sleep(sleep, context)
     }
 
@@ -83,18 +89,23 @@ impl Timer {
             return keep_spare(new_spare);
         };
         // Polling swaps the waker, so that the spare neither wakes this task nor keeps it alive.
-        // A timer has elapsed once its runtime has shut down, and polling would then panic.
+        // One that has elapsed holds no waker, and would panic if its runtime has shut down.
         let sleep = spare.as_mut().project().sleep;
-        let detached = &mut Context::from_waker(Waker::noop());
-        if !sleep.is_elapsed() && poll_sleep(sleep, detached).is_pending() {
-            keep_spare(|| Some(spare));
+        if !sleep.is_elapsed() {
+            let _ = poll_sleep(sleep, &mut Context::from_waker(Waker::noop()));
         }
+        keep_spare(|| Some(spare));
     }
 }
 
 /// An attempt that uses up the task's cooperative budget must not keep its timer from firing.
+#[inline]
 fn poll_sleep(sleep: Pin<&mut Sleep>, context: &mut Context<'_>) -> Poll<()> {
-    pin!(unconstrained(sleep)).poll(context)
+    if has_budget_remaining() {
+        sleep.poll(context)
+    } else {
+        pin!(unconstrained(sleep)).poll(context)
+    }
 }
 
 fn take_spare() -> Option<Pin<Box<Spare>>> {
@@ -123,7 +134,7 @@ fn keep_spare(make: impl FnOnce() -> Option<Pin<Box<Spare>>>) {
 fn new_spare() -> Option<Pin<Box<Spare>>> {
     let runtime = Handle::try_current().ok()?.id();
     clock_is_running().then(|| {
-        let sleep = sleep_until(Instant::now());
+        let sleep = sleep(Duration::MAX);
         Box::pin(Spare { runtime, sleep })
     })
 }

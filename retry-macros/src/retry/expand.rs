@@ -5,8 +5,8 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::Expr;
 use syn::spanned::Spanned;
-use syn::{Expr, Lifetime};
 
 use super::args::Args;
 use super::body::Body;
@@ -24,7 +24,6 @@ pub(super) fn retry_loop(args: &Args, body: &Body, chosen: &Chosen) -> TokenStre
         shape: local("__retry_shape"),
         error: local("__retry_error"),
         pause: local("__retry_pause"),
-        done: Lifetime::new("'__retry_done", Span::mixed_site()),
     };
     expansion.whole(chosen)
 }
@@ -47,7 +46,6 @@ struct Expansion<'a> {
     shape: Ident,
     error: Ident,
     pause: Ident,
-    done: Lifetime,
 }
 
 impl Expansion<'_> {
@@ -58,7 +56,6 @@ impl Expansion<'_> {
             shape,
             error,
             pause,
-            done,
             ..
         } = self;
         let site = site::site(self.args, chosen, !self.body.is_async);
@@ -80,24 +77,21 @@ impl Expansion<'_> {
         quote! {
             let #shape = #shape_value;
             #limits_binding
-            let mut #call = #private::Call::start(#site, #limits);
-            #shape.conclude(#done: {
-                let #error = loop {
-                    let #pause = match #attempt {
-                        ::core::result::Result::Ok(#value) => {
-                            break #done ::core::result::Result::Ok(#value);
-                        }
-                        ::core::result::Result::Err(mut #error) => {
-                            #pause_or_break
-                            #on_retry
-                            #wait_with_error
-                        }
-                    };
-                    #wait_without_error
+            let mut #call = #private::Call::new(#site, #limits);
+            #private::Call::start(&mut #call);
+            let #error = loop {
+                let #pause = match #attempt {
+                    ::core::result::Result::Ok(#value) => return #shape.ok(#value),
+                    ::core::result::Result::Err(mut #error) => {
+                        #pause_or_break
+                        #on_retry
+                        #wait_with_error
+                    }
                 };
-                #fallback
-                ::core::result::Result::Err(#private::Call::give_up(&mut #call, #shape, #error))
-            })
+                #wait_without_error
+            };
+            #fallback
+            #shape.err(#private::Call::give_up(&mut #call, #shape, #error))
         }
     }
 
@@ -278,7 +272,6 @@ impl Expansion<'_> {
             call,
             shape,
             error,
-            done,
             ..
         } = self;
         let mut substitute = self.expression(fallback);
@@ -301,7 +294,7 @@ impl Expansion<'_> {
                 match #result {
                     ::core::option::Option::None => #error,
                     ::core::option::Option::Some(::core::result::Result::Ok(#value)) => {
-                        break #done ::core::result::Result::Ok(#value);
+                        return #shape.ok(#value);
                     }
                     ::core::option::Option::Some(::core::result::Result::Err(mut #error)) => {
                         #judge;

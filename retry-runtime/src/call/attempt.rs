@@ -48,11 +48,9 @@ impl Call<'_> {
         if self.cut.is_some() {
             return Err(self.error_of_cut::<S>());
         }
-        let result = self.run(body);
-        if result.is_ok() {
-            self.succeed();
-        }
-        S::lift(result)
+        let value = self.run(body).map_err(S::lift)?;
+        self.succeed();
+        Ok(value)
     }
 
     /// Sets up the attempt that starts at `self.began`, or sets `self.cut` if it must not run.
@@ -106,8 +104,7 @@ impl Call<'_> {
     #[inline]
     pub(super) fn run<R>(&mut self, piece: impl FnOnce() -> R) -> R {
         let _span = self.watch.as_ref().map(|watch| watch.enter_span());
-        let _entered = scope::enter(&mut self.scope, &mut self.ledger);
-        piece()
+        scope::enter(&mut self.scope, &mut self.ledger, piece)
     }
 
     /// Ready once the attempt, which is pending, is out of time.
@@ -173,12 +170,16 @@ where
         let this = self.project();
         if this.call.cut.is_none() {
             match this.call.run(|| this.body.poll(context)) {
-                Poll::Ready(result) => {
+                // Moving the `Result` whole would copy its padding too, in overlapping pieces
+                // that stall the processor for longer than all the rest takes.
+                Poll::Ready(Ok(value)) => {
                     this.timer.release();
-                    if result.is_ok() {
-                        this.call.succeed();
-                    }
-                    return Poll::Ready(S::lift(result));
+                    this.call.succeed();
+                    return Poll::Ready(Ok(value));
+                }
+                Poll::Ready(Err(error)) => {
+                    this.timer.release();
+                    return Poll::Ready(Err(S::lift(error)));
                 }
                 Poll::Pending if S::TIMED_OUT.is_none() => return Poll::Pending,
                 Poll::Pending => ready!(this.call.poll_expiry(this.timer, context)),

@@ -15,7 +15,6 @@ use crate::{Failure, Stop};
 
 impl Call<'_> {
     /// Classifies the attempt's error, and returns the wait before the next attempt if there is one.
-    #[cold]
     pub fn judge<S: Shape, C: Into<Failure>>(
         &mut self,
         _: S,
@@ -37,20 +36,22 @@ impl Call<'_> {
         text: &dyn Fn() -> Option<String>,
     ) -> (Failure, Nanos, Option<Pause>) {
         let now = self.scope.elapsed();
-        let policy = self.policy();
+        let lowered = self.limits.is_some().then(|| self.policy());
+        let policy = lowered.as_ref().unwrap_or(&self.scope.site.policy);
         let injected = self.watch.as_mut().and_then(|watch| watch.injected.take());
         // An attempt that has no error of its own was cut off, or failed by a test.
         let failure = failure.or(injected).unwrap_or(Failure::timeout());
-        let failure = recognise_message(&policy, failure, text);
+        let failure = recognise_message(policy, failure, text);
         if let Some(watch) = &mut self.watch {
             watch.fail_attempt(now, self.ledger.as_deref(), failure, text);
         }
         if !failure.may_have_applied() {
             self.withdraw_claim();
         }
-        let decision = self.decide(&policy, failure, now);
+        let decision = self.decide(policy, failure, now);
         // Only `on_retry` and `cancel_on` can stop a call that is about to wait.
         self.stop = decision.err().unwrap_or(Stop::Cancelled);
+        self.class = failure.class();
         self.fallback_is_due = policy.fallback_on.contains(failure.class())
             && (policy.idempotent || !failure.may_have_applied())
             && self.cut != Some(Cut::Refused);
@@ -117,7 +118,10 @@ impl Call<'_> {
 
     /// The next wait, unless it would reach the deadline.
     fn schedule(&self, policy: &Policy<'_>, failure: Failure, now: Nanos) -> Option<Pause> {
-        let range = policy.wait(self.scope.number);
+        let range = match self.limits {
+            None => self.scope.site.wait(self.scope.number),
+            Some(_) => policy.wait(self.scope.number),
+        };
         let mut wait = range.max;
         if range.min < range.max {
             wait = range.sample(self.uniform());
@@ -129,7 +133,6 @@ impl Call<'_> {
         let pause = Pause {
             from: now,
             length: Nanos::of(wait),
-            class: failure.class(),
         };
         self.has_time_for(pause).then_some(pause)
     }

@@ -1,7 +1,8 @@
 //! One call of an annotated function. The attribute expands to a loop over these methods:
 //!
 //! ```text
-//! let mut call = Call::start(site, limits);
+//! let mut call = Call::new(site, limits);
+//! call.start();
 //! let error = loop {
 //!     let pause = match call.attempt(shape, async { body }).await {
 //!         Ok(value) => return Ok(value),
@@ -22,7 +23,7 @@ mod wait;
 
 use std::sync::Arc;
 
-use retry_policy::{ClassSet, Fallback, Nested, Policy};
+use retry_policy::{Class, ClassSet, Fallback, Nested, Policy};
 
 pub use fallback::lend;
 pub use wait::Decision;
@@ -53,6 +54,8 @@ pub struct Call<'a> {
     cut: Option<Cut>,
     /// Why the call stops, if it does so now.
     stop: Stop,
+    /// How the last attempt failed.
+    class: Class,
     fallback_is_due: bool,
 }
 
@@ -68,9 +71,9 @@ enum Cut {
 
 impl<'a> Call<'a> {
     /// Starts the clock.
-    #[inline]
-    pub fn start(site: &'static Site, limits: Option<&'a Limits>) -> Self {
-        let mut call = Self {
+    #[inline(always)]
+    pub fn new(site: &'static Site, limits: Option<&'a Limits>) -> Self {
+        Self {
             scope: Scope {
                 site,
                 started: site.clock.now(),
@@ -84,24 +87,31 @@ impl<'a> Call<'a> {
             },
             ledger: None,
             limits,
-            watch: telemetry::may_be_watched()
-                .then(|| Watch::start(site))
-                .flatten(),
+            watch: None,
             began: Nanos::ZERO,
             retried_above: ClassSet::EMPTY,
             repeats_above: false,
             holds_claim: false,
             cut: None,
             stop: Stop::Cancelled,
+            class: Class::Unclassified,
             fallback_is_due: false,
-        };
-        if let Some(limits) = limits {
-            call.obey(limits);
         }
-        if let Some(enclosing) = scope::current() {
-            call.inherit(enclosing);
+    }
+
+    /// Looks around for limits, listeners and an enclosing attempt. This is apart from `new` so
+    /// that the call is built in its place in the future, not copied there.
+    #[inline]
+    pub fn start(&mut self) {
+        if let Some(limits) = self.limits {
+            self.obey(limits);
         }
-        call
+        if telemetry::may_be_watched() {
+            self.watch = Watch::start(self.scope.site);
+        }
+        if scope::may_be_inside() {
+            self.inherit();
+        }
     }
 
     /// Ends the call with this error.
@@ -120,7 +130,10 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn inherit(&mut self, mut enclosing: Scope) {
+    fn inherit(&mut self) {
+        let Some(mut enclosing) = scope::current() else {
+            return;
+        };
         let site = self.scope.site;
         let elapsed_above = if enclosing.site.clock == site.clock {
             enclosing.offset_of(self.scope.started)

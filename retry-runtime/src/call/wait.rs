@@ -1,11 +1,12 @@
 //! The wait between two attempts, and the hooks that can change or end it.
 
 use std::future::poll_fn;
-use std::pin::pin;
-use std::task::Poll;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use retry_policy::Class;
+use pin_project_lite::pin_project;
+use tokio::time::{self, Sleep};
 
 use super::Call;
 use crate::Stop;
@@ -40,7 +41,6 @@ impl From<Duration> for Decision {
 pub struct Pause {
     pub(super) from: Nanos,
     pub(super) length: Nanos,
-    pub(super) class: Class,
 }
 
 impl Call<'_> {
@@ -66,21 +66,22 @@ impl Call<'_> {
     }
 
     /// Waits. The last error is gone by now, since it need not be `Send`.
-    pub async fn wait(&mut self, pause: Pause) {
+    pub fn wait(&mut self, pause: Pause) -> impl Future<Output = ()> {
+        let mut sleep = None;
         if self.skips_waits() {
-            yield_once().await;
-            return self.skip(pause);
-        }
-        self.announce(pause);
-        if pause.length == Nanos::ZERO {
-            // Attempts that fail at once must not keep other tasks from running.
-            yield_once().await;
-        } else if let Some(end) = self.scope.instant_of(pause.from + pause.length) {
-            tokio::time::sleep_until(end).await;
+            self.skip(pause);
         } else {
-            std::future::pending::<()>().await;
+            self.announce(pause);
+            if pause.length > Nanos::ZERO {
+                let end = self.scope.instant_of(pause.from + pause.length);
+                sleep = Some(end.map_or_else(|| time::sleep(Duration::MAX), time::sleep_until));
+            }
         }
-        self.prepare_next(self.scope.elapsed());
+        WaitFuture {
+            call: self,
+            must_yield: sleep.is_none(),
+            sleep,
+        }
     }
 
     /// Waits, and says whether the next attempt may start: not if `cancel` finished first.
@@ -139,18 +140,34 @@ impl Call<'_> {
             watch.note_wait(length);
         }
         let _span = self.watch.as_ref().map(|watch| watch.enter_span());
-        events::retrying(self.scope.site, self.scope.number, pause.class, length);
+        events::retrying(self.scope.site, self.scope.number, self.class, length);
     }
 }
 
-/// Unlike tokio's `yield_now`, this does not make the runtime poll its I/O driver first.
-fn yield_once() -> impl Future<Output = ()> {
-    let mut yielded = false;
-    poll_fn(move |context| {
-        if std::mem::replace(&mut yielded, true) {
-            return Poll::Ready(());
+pin_project! {
+    /// Smaller than an `async fn`, which matters when the body's future is smaller still.
+    struct WaitFuture<'call, 'a> {
+        call: &'call mut Call<'a>,
+        #[pin]
+        sleep: Option<Sleep>,
+        // Attempts that fail at once, with no wait, must not keep other tasks from running.
+        must_yield: bool,
+    }
+}
+
+impl Future for WaitFuture<'_, '_> {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let this = self.project();
+        if std::mem::take(this.must_yield) {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
         }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
+        if let Some(sleep) = this.sleep.as_pin_mut() {
+            ready!(sleep.poll(context));
+        }
+        this.call.prepare_next(this.call.scope.elapsed());
+        Poll::Ready(())
+    }
 }

@@ -77,8 +77,9 @@ impl Carried {
     fn run<R>(&mut self, work: impl FnOnce() -> R) -> R {
         #[cfg(feature = "testing")]
         let _installed = self.harness.as_ref().map(crate::testing::Harness::install);
-        let scope = self.scope.as_mut();
-        let _entered = scope.map(|scope| super::enter(scope, &mut self.ledger));
-        work()
+        match &mut self.scope {
+            Some(scope) => super::enter(scope, &mut self.ledger, work),
+            None => work(),
+        }
     }
 }
