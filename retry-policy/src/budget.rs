@@ -53,4 +53,9 @@ impl Budget {
     pub const fn retries_when_full(&self) -> u32 {
         self.max_tokens.saturating_sub(1) / 2
     }
+
+    /// The least `max_tokens` that [pays for](Self::retries_when_full) this many retries in a row.
+    pub const fn tokens_for(retries: u64) -> u64 {
+        retries.saturating_mul(2).saturating_add(1)
+    }
 }

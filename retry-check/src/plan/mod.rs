@@ -9,6 +9,8 @@ mod load;
 mod outage;
 mod render;
 mod schedule;
+mod search;
+mod selection;
 mod sizing;
 mod subject;
 mod survival;
@@ -51,23 +53,14 @@ struct Plan<'s> {
 
 /// Makes the plan, writes the picture if one is asked for, and returns what to print.
 pub fn run(args: &Args, manifest_path: Option<&Path>) -> Result<String, Error> {
-    let flags = args.flags.keys();
-    let is_all = args.policy.is_none() && flags.is_empty();
-    let subjects = if args.policy.is_none() && !is_all {
-        vec![Subject::from_flags(flags)?]
-    } else {
-        let declared = Subject::declared(manifest_path, args.policy.as_deref())?;
-        declared
-            .iter()
-            .map(|subject| subject.with(&flags))
-            .collect::<Result<_, _>>()?
-    };
+    let history = args.incidents.as_deref().map(History::read).transpose()?;
+    let subjects = selection::select(args, manifest_path, history.as_ref())?;
+    let is_all = args.policy.is_none() && subjects[0].name.is_some();
     if args.svg.is_some() && subjects.len() > 1 {
         return Err(Error::from(
             "`--svg` draws one policy; name one that is declared once",
         ));
     }
-    let history = args.incidents.as_deref().map(History::read).transpose()?;
     let plans = subjects
         .iter()
         .map(|subject| Plan::of(subject, args, history.as_ref()));

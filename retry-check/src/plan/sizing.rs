@@ -8,13 +8,17 @@ use toml::{Table, Value};
 
 use super::Error;
 use super::incidents::Lengths;
+use super::search::first_where;
 use super::subject::Subject;
 
 /// The jitter given to a policy whose own leaves it nothing to promise.
-const MODEST_JITTER: Jitter = Jitter(0.2);
+pub(super) const MODEST_JITTER: Jitter = Jitter(0.2);
 
 /// The first wait given to a policy that has none.
-const MODEST_DELAY: Duration = Duration::from_secs(1);
+pub(super) const MODEST_DELAY: &str = "1s";
+
+/// Shares closer than this are equal but for rounding.
+const SPECK: f64 = 1e-9;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Sizing {
@@ -38,46 +42,19 @@ impl Sizing {
     /// deadline and a budget that leave room for them.
     pub fn of(subject: &Subject, lengths: &Lengths, target: f64) -> Result<Self, Error> {
         let subject = subject.with(&shape_changes(&subject.policy()))?;
-        let shape = Policy {
-            deadline: None,
-            budget: None,
-            ..subject.policy()
-        };
-        let with = |attempts| Policy {
-            attempts: Attempts::Limited(attempts),
-            ..shape
-        };
-
-        let is_lower_bound = 1.0 - lengths.unknown_share() < target - 1e-9;
-        let hopeful = is_lower_bound.then(|| lengths.ending_when_last_seen());
-        let reaches = |attempts| {
-            hopeful
-                .as_ref()
-                .unwrap_or(lengths)
-                .survived(&with(attempts))
-                >= target
-        };
-        let promised = shape
-            .survives
-            .map_or(Some(1), |outage| shape.attempts_to_outlast(outage));
-        let most = Policy {
-            deadline: Some(MAX_DURATION),
-            ..shape
-        }
-        .attempts_that_fit(Fallback::None);
-        let Some(attempts) = promised.and_then(|least| first_where(least, most, reaches)) else {
+        let Some(attempts) = fewest_attempts(&subject.policy(), lengths, target) else {
             return Ok(Self {
                 target,
                 policy: None,
             });
         };
 
-        let sized = subject.with(&room_for(&subject, &with(attempts), attempts))?;
+        let sized = subject.with(&room_for(&subject, attempts))?;
         let survived = lengths.survived(&sized.policy());
         let policy = Sized {
             attempts,
             survived,
-            is_lower_bound,
+            is_lower_bound: rests_on_unknown(lengths, target),
             toml: sized.to_toml(),
         };
         Ok(Self {
@@ -87,11 +64,39 @@ impl Sizing {
     }
 }
 
+/// The fewest attempts with the waits of `shape` that reach `target` and keep its `survives`.
+pub(super) fn fewest_attempts(shape: &Policy<'_>, lengths: &Lengths, target: f64) -> Option<u32> {
+    let hopeful = rests_on_unknown(lengths, target).then(|| lengths.ending_when_last_seen());
+    let lengths = hopeful.as_ref().unwrap_or(lengths);
+    let promised = shape
+        .survives
+        .map_or(Some(1), |outage| shape.attempts_to_outlast(outage))?;
+    let most = Policy {
+        deadline: Some(MAX_DURATION),
+        ..*shape
+    }
+    .attempts_that_fit(Fallback::None);
+    first_where(promised, most, |attempts| {
+        let unhindered = Policy {
+            attempts: Attempts::Limited(attempts),
+            deadline: None,
+            budget: None,
+            ..*shape
+        };
+        // The margin is for a target such as 99.9%, which is a speck above 0.999 as a float.
+        lengths.survived(&unhindered) >= target - SPECK
+    })
+}
+
+fn rests_on_unknown(lengths: &Lengths, target: f64) -> bool {
+    1.0 - lengths.unknown_share() < target - SPECK
+}
+
 /// What must change before more attempts can help, or can keep the promise of `survives`.
 fn shape_changes(policy: &Policy<'_>) -> Table {
     let mut changes = Table::new();
     if policy.backoff.delay(u32::MAX).is_zero() {
-        changes.insert("base_delay".into(), format_duration(MODEST_DELAY).into());
+        changes.insert("base_delay".into(), MODEST_DELAY.into());
     }
     if policy.survives.is_some() && policy.jitter == Jitter::FULL {
         changes.insert("jitter".into(), MODEST_JITTER.0.into());
@@ -99,8 +104,8 @@ fn shape_changes(policy: &Policy<'_>) -> Table {
     changes
 }
 
-/// The keys that give `subject` the attempts of `sized`.
-fn room_for(subject: &Subject, sized: &Policy<'_>, attempts: u32) -> Table {
+/// The keys that give `subject` this many attempts, and the time and tokens to make them.
+fn room_for(subject: &Subject, attempts: u32) -> Table {
     let retries = attempts - 1;
     let mut changes = Table::new();
     match subject.has_key("max_retries") {
@@ -108,14 +113,13 @@ fn room_for(subject: &Subject, sized: &Policy<'_>, attempts: u32) -> Table {
         false => changes.insert("max_attempts".into(), attempts.into()),
     };
     let current = subject.policy();
-    let is_too_short = !Policy {
-        deadline: current.deadline,
-        ..*sized
-    }
-    .fits(Fallback::None);
+    let sized = Policy {
+        attempts: Attempts::Limited(attempts),
+        ..current
+    };
     if let Some(needed) = sized
         .deadline_that_fits(Fallback::None)
-        .filter(|_| is_too_short)
+        .filter(|_| !sized.fits(Fallback::None))
     {
         // Without a timeout, the arithmetic sets no time aside for the attempts themselves.
         let margin = if sized.attempt_timeout.is_none() {
@@ -133,10 +137,7 @@ fn room_for(subject: &Subject, sized: &Policy<'_>, attempts: u32) -> Table {
         .budget
         .filter(|budget| budget.retries_when_full() < retries)
     {
-        let max_tokens = retries
-            .saturating_mul(2)
-            .saturating_add(1)
-            .min(Budget::MAX_TOKENS);
+        let max_tokens = Budget::tokens_for(retries.into()).min(Budget::MAX_TOKENS.into()) as u32;
         let keys = [
             ("max_tokens", Value::from(max_tokens)),
             ("token_ratio", budget.token_ratio.into()),
@@ -145,25 +146,4 @@ fn room_for(subject: &Subject, sized: &Policy<'_>, attempts: u32) -> Table {
         changes.insert("budget".into(), table.into());
     }
     changes
-}
-
-/// The least number from `least` to `most` for which `holds`, which then holds for all above it.
-/// Small numbers are tried first, because they are the quickest to judge.
-fn first_where(least: u32, most: u32, holds: impl Fn(u32) -> bool) -> Option<u32> {
-    let (mut low, mut high) = (least, least);
-    while high > most || !holds(high) {
-        if high >= most {
-            return None;
-        }
-        (low, high) = (high + 1, high.saturating_mul(2).min(most));
-    }
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if holds(middle) {
-            (low, middle)
-        } else {
-            (middle + 1, high)
-        };
-    }
-    Some(high)
 }

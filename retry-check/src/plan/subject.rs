@@ -5,7 +5,7 @@ use std::path::Path;
 
 use retry_policy::Policy;
 use retry_policy::reader::{DeclaredPolicy, POLICY_KEYS, PolicyFile, unknown_policy_help};
-use toml::{Table, Value};
+use toml::Table;
 
 use super::Error;
 use crate::workspace::{self, Workspace};
@@ -24,19 +24,13 @@ pub(super) struct Subject {
 impl Subject {
     /// The policy that these keys describe; time limits that they leave out are `"none"`.
     pub fn from_flags(mut keys: Table) -> Result<Self, Error> {
-        if let Some(delays) = keys.get("delays").and_then(Value::as_array)
-            && !keys.contains_key("max_attempts")
-        {
-            let one_each = Value::Integer(delays.len() as i64);
-            keys.entry("max_retries").or_insert(one_each);
-        }
         keys.entry("attempt_timeout").or_insert("none".into());
         keys.entry("deadline").or_insert("none".into());
         keys.insert("idempotent".into(), true.into());
         Self::read(None, None, keys)
     }
 
-    /// The workspace's policies called `name`, or all of them. There is at least one.
+    /// The workspace's policies called `name`, of which there must be one, or all of them.
     pub fn declared(manifest_path: Option<&Path>, name: Option<&str>) -> Result<Vec<Self>, Error> {
         let workspace = Workspace::load(manifest_path, false)?;
         let seen = workspace
@@ -62,18 +56,11 @@ impl Subject {
                 });
             }
         }
-        if !subjects.is_empty() {
-            return Ok(subjects);
+        if let Some(name) = name.filter(|_| subjects.is_empty()) {
+            let help = unknown_policy_help(name, configs.iter().map(|config| &config.policies));
+            return Err(format!("unknown policy `{}`; {help}", name.escape_debug()).into());
         }
-        Err(Error::from(match name {
-            Some(name) => {
-                let help = unknown_policy_help(name, configs.iter().map(|config| &config.policies));
-                format!("unknown policy `{}`; {help}", name.escape_debug())
-            }
-            None => "the workspace declares no policy; describe one with flags, \
-                     such as `--max-retries 4 --base-delay 100ms`"
-                .to_owned(),
-        }))
+        Ok(subjects)
     }
 
     pub fn policy(&self) -> Policy<'_> {

@@ -73,6 +73,14 @@ fn a_permanent_failure_is_no_outage_and_a_fallback_ends_none() {
 }
 
 #[test]
+fn a_single_attempt_survives_no_failure_however_brief() {
+    let calls = [call(0, "exhausted", &[DOWN]), call(0, "success", &[None])];
+    let files = Files::new(&[("log", &log(&calls))]);
+    let plan = files.json("--max-attempts 1 --incidents @log");
+    assert_eq!(plan["incidents"]["survived"], 0.0);
+}
+
+#[test]
 fn costs_go_to_the_label_of_the_attempt_that_ran_them_up() {
     let mut switched = call(0, "success", &[DOWN, None]);
     for (path, model, cost) in [

@@ -44,6 +44,10 @@ fn every_way_of_writing_the_table_gives_the_same_result() {
         "40s\n3m\n7m 30s\n30M",
         "Outage length report\nDuration\n0:00:40\n0:03:00\n0:07:30\n0:30:00",
         "name,durationSeconds\n\"a, b\",40\nc,180\nd,450\ne,\"1,800.0\"\nTotal,2470",
+        "id;minutes\n1;40s\n2;3,000\n3;7,5\n4;30,000",
+        "id;seconds\n1;40,0\n2;180\n3;450\n4;1.800",
+        "id;seconds\n1;40.000\n2;180.000\n3;450.000\n4;1800.000",
+        "seconds\n40.000\n180.000\n450.000\n30m",
         "Service;Downtime (s)\na;40,0\nb;180\nc;450\nd;1.800,00",
         "started_at,resolved_at\n2026-03-02T09:00:00Z,2026-03-02T10:00:40+01:00\n\
          1772442000,1772442180\n1772442000000,1772442450000\n\
@@ -67,6 +71,7 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
         "id;seconds\n1;1,234",
         "decimal comma or a thousands separator",
     );
+    assert_refused("id;seconds\n1;40\n2;1.800", "write `1800` or `1.8000`");
     assert_refused("id,minutes\n1,7,5", "line 2: more cells than the header");
     assert_refused("id,minutes\n1,-5", "is not the length of an outage");
     assert_refused(
@@ -143,4 +148,46 @@ fn the_sized_policy_reaches_the_target_passes_the_check_and_has_no_attempt_to_sp
 fn a_target_out_of_reach_is_said_to_be() {
     let plan = plan(SAMPLE, "--max-delay 1ms --attempt-timeout 1h --target 0.5");
     assert_eq!(plan["sizing"], json!({"target": 0.5, "policy": null}));
+}
+
+#[test]
+fn an_open_incident_has_lasted_until_the_latest_time_in_the_table() {
+    let with_end = |end: &str| {
+        let table = format!("start,end\n2026-03-02 09:00,{end}\n2026-03-02 10:59,2026-03-02 11:00");
+        plan(
+            &format!("id,{}", table.replace('\n', "\n1,")),
+            "--jitter none",
+        )["incidents"]
+            .take()
+    };
+    for open in ["", "Ongoing"] {
+        assert_eq!(with_end(open)["survived"], 0.5);
+        assert_eq!(
+            with_end(open)["lengths"][3],
+            json!({"percentile": 100, "length_ms": 7_200_000, "is_lower_bound": true})
+        );
+    }
+    assert_eq!(with_end("unknown")["lengths"][3]["length_ms"], 60_000);
+}
+
+#[test]
+fn a_share_that_is_met_exactly_needs_no_further_attempt() {
+    let table: String = (1..=10_000).map(|length| format!("{length}s\n")).collect();
+    let files = Files::new(&[("i.csv", &table)]);
+    for (target, attempts) in [("99%", 9901), ("99.9%", 9991), ("99.99%", 10_000)] {
+        let flags = format!(
+            "--backoff fixed --base-delay 1s --jitter none --incidents @i.csv --target {target}"
+        );
+        assert_eq!(files.json(&flags)["sizing"]["policy"]["attempts"], attempts);
+        assert!(files.text(&flags).contains(&format!("To survive {target}")));
+    }
+}
+
+#[test]
+fn a_target_needs_no_policy_to_start_from() {
+    let files = Files::package("").with("i.csv", SAMPLE);
+    let plan = files.json("--incidents @i.csv --target 99%");
+    // Eleven waits doubling from 1 s come to 1638 to 2047 s: not sure to outlast 30 minutes.
+    assert_eq!(plan["attempts"], 13);
+    assert_eq!(plan["sizing"]["policy"]["attempts"], 13);
 }

@@ -180,3 +180,30 @@ fn computed_chances_agree_with_sampled_ones() {
         );
     }
 }
+
+#[test]
+fn flags_without_a_count_take_the_one_that_the_outage_needs() {
+    let plan = plan("--base-delay 15s --jitter none --outage 15m");
+    assert_eq!([&plan["attempts"], &plan["retries"]], [7, 6]);
+}
+
+#[test]
+fn the_advice_for_an_outage_is_enough_when_followed() {
+    let policy = |attempts, deadline, tokens| {
+        Files::package(&policy_with(&format!(
+            "max_attempts = {attempts}\ndelays = ['30100ms']\njitter = 0\ndeadline = '{deadline}'\n\
+             budget = {{ max_tokens = {tokens}, token_ratio = 0.1 }}"
+        )))
+    };
+    let flags = "p --outage 2m --fan-out 2";
+    let text = policy(2, "1m", 4).text(flags);
+    assert!(text.contains("to be sure    5 attempts"), "{text}");
+    assert!(
+        text.contains("need a deadline of 2m 401ms and a budget of 17 tokens"),
+        "{text}"
+    );
+    assert_eq!(
+        policy(5, "2m 401ms", 17).json(flags)["outage"]["job_survival"],
+        1.0
+    );
+}

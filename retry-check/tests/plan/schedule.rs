@@ -96,5 +96,25 @@ fn bad_flags_are_refused_in_the_words_of_the_file() {
     files.assert_refused(&format!("{CAPPED} --outage 10M"), "`M` is months");
     files.assert_refused(&format!("{CAPPED} --max-attempts 5"), "cannot both be set");
     files.assert_refused(&format!("{CAPPED} --fan-out 4"), "needs an outage");
-    files.assert_refused("--base-delay 1s", "needs `max_attempts` or `max_retries`");
+    files.assert_refused("--base-delay 1s", "needs `--max-attempts`");
+    files.assert_refused("--max-retries 3", "needs `--base-delay`");
+    files.assert_refused(&format!("{CAPPED} --jitter 20%"), "a number from 0 to 1");
+}
+
+#[test]
+fn rounding_hides_no_overrun() {
+    let text = Files::new(&[]).text("--delays 200ms --attempt-timeout 30s --deadline 1m");
+    assert!(
+        text.contains("1m 200ms EXCEEDS the deadline of 1m"),
+        "{text}"
+    );
+}
+
+#[test]
+fn attempts_are_drawn_to_the_end_however_many_there_are() {
+    let text = Files::new(&[]).text("--max-attempts unlimited --delays 1s --deadline 1h");
+    for run in ["greatest waits", "least waits"] {
+        let line = text.lines().find(|line| line.contains(run)).unwrap();
+        assert!(line.matches('█').count() >= 59, "{text}");
+    }
 }

@@ -215,7 +215,7 @@ fn read_formula(
 fn read_jitter(value: &Value<'_>) -> Result<Jitter, Error> {
     if value
         .as_str()
-        .is_some_and(|text| text.parse::<f64>().is_err())
+        .is_some_and(|text| !text.contains(|character: char| character.is_ascii_digit()))
     {
         let names = [
             ("full", Jitter::FULL),

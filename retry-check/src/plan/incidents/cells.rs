@@ -10,7 +10,12 @@ use retry_policy::reader::parse_duration;
 use super::Observation;
 
 /// What stands in place of the end or length of an incident that is not over.
-const OPEN: &[&str] = &["", "-", "ongoing", "open", "unknown", "n/a", "na", "null"];
+const ONGOING: &[&str] = &["", "ongoing", "open"];
+
+/// What stands in place of an end or length that nobody knows.
+const UNRECORDED: &[&str] = &["-", "unknown", "n/a", "na", "null"];
+
+const MARKS: [char; 2] = ['.', ','];
 
 /// An incident of which nothing is known but that it began.
 const BEGUN: Observation = Observation {
@@ -23,6 +28,10 @@ const BEGUN: Observation = Observation {
 pub(super) enum DateOrder {
     DayFirst,
     MonthFirst,
+}
+
+pub(super) fn is_ongoing(cell: &str) -> bool {
+    ONGOING.contains(&cell)
 }
 
 pub(super) fn words(cell: &str) -> impl Iterator<Item = &str> {
@@ -48,8 +57,12 @@ pub(super) fn unit_in(header: &str) -> Option<Duration> {
 }
 
 /// Reads `12m`, `1h 30m`, `0:12:30` or a number of `unit`s. `>45m` and `45m+` are lower bounds.
-pub(super) fn length(cell: &str, unit: Option<Duration>) -> Result<Observation, String> {
-    if OPEN.contains(&cell) {
+pub(super) fn length(
+    cell: &str,
+    unit: Option<Duration>,
+    decimal_mark: Option<char>,
+) -> Result<Observation, String> {
+    if is_ongoing(cell) || UNRECORDED.contains(&cell) {
         return Ok(BEGUN);
     }
     let text = cell
@@ -59,7 +72,7 @@ pub(super) fn length(cell: &str, unit: Option<Duration>) -> Result<Observation, 
     let text = text.trim();
     let shown = text.escape_debug();
     let length = match (
-        number(text)?,
+        number(text, decimal_mark)?,
         text.split(':').collect::<Vec<_>>().as_slice(),
     ) {
         (Some(number), _) => {
@@ -86,29 +99,50 @@ pub(super) fn length(cell: &str, unit: Option<Duration>) -> Result<Observation, 
     })
 }
 
-/// A number with a point or a comma before its fraction, if the text is one.
-fn number(text: &str) -> Result<Option<f64>, String> {
+/// The mark that stands before the fraction of a number, if the cell shows which it is.
+pub(super) fn decimal_mark_in(cell: &str) -> Option<char> {
+    let last = cell.chars().rfind(|character| MARKS.contains(character))?;
+    matches!(number(cell, None), Ok(Some(number)) if number.is_finite()).then_some(last)
+}
+
+/// A number with a point or a comma before its fraction, if the text is one. `decimal_mark` decides
+/// what the text leaves open.
+fn number(text: &str, decimal_mark: Option<char>) -> Result<Option<f64>, String> {
     let text = text.replace([' ', '\u{a0}', '\u{202f}', '\''], "");
-    let plain = match (text.rfind('.'), text.rfind(',')) {
-        (Some(point), Some(comma)) if point > comma => text.replace(',', ""),
-        (Some(_), Some(_)) => text.replace('.', "").replace(',', "."),
-        (None, Some(comma))
-            if text.len() - comma == 4 && (1..=3).contains(&comma) && !text.starts_with('0') =>
-        {
-            if text.replace(',', "").parse::<u32>().is_ok() {
-                return Err(format!(
-                    "`{text}` could hold a decimal comma or a thousands separator; write it without the comma"
-                ));
-            }
-            return Ok(None);
+    let Some((whole, fraction)) = text.rsplit_once(MARKS) else {
+        return Ok(text.parse().ok());
+    };
+    let mark = char::from(text.as_bytes()[whole.len()]);
+    let are_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let may_be_thousands = (1..=3).contains(&whole.len())
+        && fraction.len() == 3
+        && !whole.starts_with('0')
+        && are_digits(whole)
+        && are_digits(fraction);
+    let plain = match decimal_mark {
+        None if may_be_thousands => {
+            let name = if mark == ',' { "comma" } else { "point" };
+            return Err(format!(
+                "`{text}` could hold a decimal {name} or a thousands separator; \
+                 write `{whole}{fraction}` or `{text}0`"
+            ));
         }
-        _ => text.replace(',', "."),
+        Some(decimal) if may_be_thousands && decimal != mark => format!("{whole}{fraction}"),
+        _ => {
+            let grouping = if mark == ',' { '.' } else { ',' };
+            format!("{}.{fraction}", whole.replace(grouping, ""))
+        }
     };
     Ok(plain.parse().ok())
 }
 
-/// The incident between two times.
-pub(super) fn span(start: &str, end: &str, order: DateOrder) -> Result<Observation, String> {
+/// The incident between two times. One that is still open lasts until `latest`, if that is known.
+pub(super) fn span(
+    start: &str,
+    end: &str,
+    order: DateOrder,
+    latest: Option<Timestamp>,
+) -> Result<Observation, String> {
     let read = |text: &str| {
         time(text, order).ok_or_else(|| {
             format!(
@@ -118,7 +152,14 @@ pub(super) fn span(start: &str, end: &str, order: DateOrder) -> Result<Observati
         })
     };
     let (began, start_has_zone) = read(start)?;
-    if OPEN.contains(&end) {
+    if is_ongoing(end) {
+        let so_far = latest.and_then(|latest| latest.duration_since(began).try_into().ok());
+        return Ok(Observation {
+            length: so_far.unwrap_or_default(),
+            ..BEGUN
+        });
+    }
+    if UNRECORDED.contains(&end) {
         return Ok(BEGUN);
     }
     let (ended, end_has_zone) = read(end)?;
@@ -140,8 +181,8 @@ pub(super) fn has_date_order(text: &str) -> bool {
 }
 
 /// The moment, and whether the text has a zone. One without is taken as UTC.
-fn time(text: &str, order: DateOrder) -> Option<(Timestamp, bool)> {
-    if let Ok(Some(number)) = number(text) {
+pub(super) fn time(text: &str, order: DateOrder) -> Option<(Timestamp, bool)> {
+    if let Ok(Some(number)) = number(text, None) {
         // From 1973 on, the ranges of a spreadsheet's days and of Unix time do not meet.
         let milliseconds = match number {
             2e4..1e5 => (number * 86_400.0).round() * 1e3,

@@ -61,7 +61,8 @@ impl Evidence {
             let patience = (run.last - run.first).clamp(PROMPT_MS, LONGEST_SILENCE_MS);
             let is_seen = success <= run.watched_until + patience;
             let end = if is_seen { success } else { run.last };
-            let length = Duration::from_millis((end - run.first).round() as u64);
+            // The log's clock counts milliseconds, and an outage that failed a call took some time.
+            let length = Duration::from_millis((end - run.first).round().max(1.0) as u64);
             outages.push(Observation {
                 length,
                 is_lower_bound: !is_seen,

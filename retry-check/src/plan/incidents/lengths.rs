@@ -75,6 +75,12 @@ impl Lengths {
 
     /// The share of outages that a call under `policy` survives.
     pub fn survived(&self, policy: &Policy<'_>) -> f64 {
+        if policy.jitter.is_none() {
+            // Exact waits survive every outage up to some length, and none beyond.
+            let survives = |&(length, _): &_| survival::chances(policy, &[length])[0] > 0.0;
+            let survived = &self.shares[..self.shares.partition_point(survives)];
+            return tidy_chance(survived.iter().fold(0.0, |sum, (_, share)| sum + share));
+        }
         let (mut lengths, mut shares) = (Vec::<Duration>::new(), Vec::<f64>::new());
         for &(length, share) in &self.shares {
             match lengths.last_mut().zip(shares.last_mut()) {

@@ -58,6 +58,9 @@ struct Row {
     cells: Vec<String>,
 }
 
+/// The incidents of a table, or the first line at fault and why.
+type Reading = Result<Vec<Observation>, (u64, String)>;
+
 pub(super) fn read(file: impl Read) -> Result<Vec<Observation>, String> {
     let mut bytes = Vec::new();
     file.take(MAX_BYTES + 1)
@@ -211,44 +214,76 @@ fn header_columns(header: &[String]) -> Option<Columns> {
 
 impl Layout {
     fn read(&self, bytes: &[u8]) -> Result<Vec<Observation>, String> {
-        let read = |order| -> Result<Vec<_>, (u64, String)> {
-            let rows = rows(bytes, self.delimiter).skip(self.skipped);
-            let incident = |row: Row| {
-                self.incident(&row, order)
-                    .map_err(|fault| (row.line, fault))
-            };
-            rows.filter(|row| !self.is_remark(row))
-                .map(incident)
-                .collect()
+        let incidents = match self.columns {
+            Columns::Length(column, unit) => self.read_lengths(bytes, column, unit),
+            Columns::StartAndEnd(start, end) => self.read_spans(bytes, start, end),
         };
-        let describe = |(line, fault): (u64, String)| format!("line {line}: {fault}");
-        let has_order = |row: &Row| match self.columns {
-            Columns::StartAndEnd(start, _) => cells::has_date_order(row.cell(start)),
-            Columns::Length(..) => false,
+        incidents.map_err(|(line, fault)| format!("line {line}: {fault}"))
+    }
+
+    fn read_lengths(&self, bytes: &[u8], column: usize, unit: Option<Duration>) -> Reading {
+        let cells = || self.incidents(bytes).map(|row| row.cell(column).to_owned());
+        // `1,234` and `1.234` are read as the column's other numbers are. Semicolons stand between
+        // cells where the comma is the decimal mark, so there a point is no safe assumption.
+        let has_semicolons = self.delimiter == b';' && self.header_cells > 1;
+        let decimal_mark = cells()
+            .find_map(|cell| cells::decimal_mark_in(&cell))
+            .or_else(|| {
+                (!has_semicolons && !cells().any(|cell| cell.contains(','))).then_some('.')
+            });
+        self.read_each(bytes, |row| {
+            cells::length(row.cell(column), unit, decimal_mark)
+        })
+    }
+
+    fn read_spans(&self, bytes: &[u8], start: usize, end: usize) -> Reading {
+        let any = |holds: &dyn Fn(&Row) -> bool| self.incidents(bytes).any(|row| holds(&row));
+        let has_ongoing = any(&|row| cells::is_ongoing(row.cell(end)));
+        let read = |order| {
+            // The table was saved no earlier than the latest time in it.
+            let times = self.incidents(bytes).take_while(|_| has_ongoing);
+            let latest = times
+                .flat_map(|row| [start, end].map(|column| cells::time(row.cell(column), order)))
+                .filter_map(|time| Some(time?.0))
+                .max();
+            self.read_each(bytes, |row| {
+                cells::span(row.cell(start), row.cell(end), order, latest)
+            })
         };
-        if !rows(bytes, self.delimiter)
-            .skip(self.skipped)
-            .any(|row| has_order(&row))
-        {
-            return read(DateOrder::DayFirst).map_err(describe);
+        if !any(&|row| cells::has_date_order(row.cell(start))) {
+            return read(DateOrder::DayFirst);
         }
         match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
             (Ok(day_first), Ok(month_first)) => {
-                let rows = rows(bytes, self.delimiter)
-                    .skip(self.skipped)
-                    .filter(|row| !self.is_remark(row));
-                match rows
-                    .zip(day_first.iter().zip(&month_first))
-                    .find(|(_, (left, right))| left != right)
-                {
-                    Some((row, _)) => Err(describe((row.line, AMBIGUOUS_DATES.to_owned()))),
+                let mut readings = self
+                    .incidents(bytes)
+                    .zip(day_first.iter().zip(&month_first));
+                match readings.find(|(_, (left, right))| left != right) {
+                    Some((row, _)) => Err((row.line, AMBIGUOUS_DATES.to_owned())),
                     None => Ok(day_first),
                 }
             }
             (Ok(incidents), Err(_)) | (Err(_), Ok(incidents)) => Ok(incidents),
             // The order that got further is the file's.
-            (Err(day_first), Err(month_first)) => Err(describe(day_first.max(month_first))),
+            (Err(day_first), Err(month_first)) => Err(day_first.max(month_first)),
         }
+    }
+
+    fn incidents(&self, bytes: &[u8]) -> impl Iterator<Item = Row> {
+        let rows = rows(bytes, self.delimiter).skip(self.skipped);
+        rows.filter(|row| !self.is_remark(row))
+    }
+
+    fn read_each(
+        &self,
+        bytes: &[u8],
+        read: impl Fn(&Row) -> Result<Observation, String>,
+    ) -> Reading {
+        let incident = |row: Row| {
+            let incident = self.check_width(&row).and_then(|()| read(&row));
+            incident.map_err(|fault| (row.line, fault))
+        };
+        self.incidents(bytes).map(incident).collect()
     }
 
     /// A comment, a row of totals, or a note under the table.
@@ -266,7 +301,7 @@ impl Layout {
         is_note || first.starts_with("# ") || TOTAL_WORDS.contains(&first.trim_end_matches(':'))
     }
 
-    fn incident(&self, row: &Row, order: DateOrder) -> Result<Observation, String> {
+    fn check_width(&self, row: &Row) -> Result<(), String> {
         let filled = row
             .cells
             .iter()
@@ -278,10 +313,7 @@ impl Layout {
                 char::from(self.delimiter).escape_default()
             ));
         }
-        match self.columns {
-            Columns::Length(column, unit) => cells::length(row.cell(column), unit),
-            Columns::StartAndEnd(start, end) => cells::span(row.cell(start), row.cell(end), order),
-        }
+        Ok(())
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) fn incidents(incidents: &Incidents) -> String {
 }
 
 pub(super) fn sizing(sizing: &Sizing) -> String {
-    let target = percent(sizing.target);
+    let target = format!("{}%", (sizing.target * 1e8).round() / 1e6);
     let Some(sized) = &sizing.policy else {
         return format!(
             "No policy with these waits survives {target} within 30 days; lengthen them.\n"

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retry_policy::{Attempts, Fallback, Jitter, Policy};
+use retry_policy::{Attempts, Budget, Fallback, Jitter, MAX_DURATION, Policy, format_duration};
 
 use super::history;
 use super::timeline::Timeline;
@@ -114,7 +114,11 @@ fn totals(plan: &Plan<'_>, policy: &Policy<'_>) -> String {
 
 /// The worst case against the deadline.
 pub(super) fn verdict(policy: &Policy<'_>) -> String {
-    let worst_case = policy.worst_case(Fallback::None).map(time);
+    let worst_case = policy.worst_case(Fallback::None);
+    // Rounding must not hide the difference that the verdict rests on.
+    let is_close = worst_case.map(time) == policy.deadline.map(time);
+    let time = if is_close { format_duration } else { time };
+    let worst_case = worst_case.map(time);
     let Some(deadline) = policy.deadline.map(time) else {
         return format!(
             "{}; there is no deadline",
@@ -149,11 +153,7 @@ fn timeline(timeline: &Timeline) -> String {
     let mut rows = Vec::new();
     for run in &timeline.runs {
         let mut bar = vec!['·'; column(run.end) + 1];
-        for &start in run
-            .starts
-            .iter()
-            .take_while(|&&start| start <= timeline.span)
-        {
+        for &start in &run.starts {
             // An attempt leaves its last column to the wait after it, if there is one.
             let end = start + run.attempt_length;
             let end = column(end)
@@ -230,7 +230,10 @@ fn outage(outage: &Outage, policy: &Policy<'_>) -> String {
         );
         rows.push(row(["", &jobs]));
     }
-    rows.push(row(["to be sure", &remedy(outage, policy)]));
+    // More attempts are no advice to a policy that has no limit on them and gets through.
+    if policy.attempts.limit().is_some() || outage.job_survival < 1.0 {
+        rows.push(row(["to be sure", &remedy(outage, policy)]));
+    }
     format!(
         "An outage of {}, with instant failures\n{}",
         time(outage.length.0),
@@ -257,11 +260,27 @@ fn remedy(outage: &Outage, policy: &Policy<'_>) -> String {
         attempts(Some(needed)),
         time(policy.sum_of_waits(needed - 1).min)
     );
-    if let Some(deadline) = sized
-        .deadline_that_fits(Fallback::None)
-        .filter(|_| !sized.fits(Fallback::None))
+    let mut needs = Vec::new();
+    if !sized.fits(Fallback::None) {
+        needs.push(match sized.deadline_that_fits(Fallback::None) {
+            Some(deadline) if deadline <= MAX_DURATION => {
+                format!("a deadline of {}", format_duration(deadline))
+            }
+            _ => "`deadline = \"none\"`".to_owned(),
+        });
+    }
+    let retries = u64::from(needed - 1) * u64::from(outage.fan_out);
+    if policy
+        .budget
+        .is_some_and(|budget| u64::from(budget.retries_when_full()) < retries)
     {
-        remedy += &format!(" and need a deadline of {}", time(deadline));
+        needs.push(format!(
+            "a budget of {} tokens",
+            Budget::tokens_for(retries)
+        ));
+    }
+    if !needs.is_empty() {
+        remedy += &format!(" and need {}", needs.join(" and "));
     }
     remedy
 }

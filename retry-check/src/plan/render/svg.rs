@@ -106,11 +106,7 @@ impl Canvas {
             let middle = top + ROW * (f64::from(index) + 0.5);
             self.text(LEFT - 12.0, middle + 4.0, r#"text-anchor="end""#, run.name);
             self.rectangle(LEFT, middle - 3.0, x(run.end) - LEFT, 6.0, PALE_BLUE);
-            for &start in run
-                .starts
-                .iter()
-                .take_while(|&&start| start <= timeline.span)
-            {
+            for &start in &run.starts {
                 let width = (x(start + run.attempt_length) - x(start)).max(2.0);
                 self.rectangle(x(start), middle - 10.0, width, 20.0, BLUE);
             }
