@@ -1,6 +1,6 @@
 //! Any text gives an error that can be underlined, or policies whose arithmetic holds.
 //!
-//! `retry-policy/tests/policy/samples` seeds it: copy that into `fuzz/corpus/policy_file`.
+//! `retry-policy/tests/policy/samples` seeds it.
 #![no_main]
 
 use retry_policy::reader::PolicyFile;

@@ -1,4 +1,5 @@
 //! The checker's tests, on small workspaces written inline.
 
 mod fixture;
+mod schema;
 mod workspace;
