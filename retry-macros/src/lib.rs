@@ -14,10 +14,10 @@ use proc_macro::TokenStream;
 /// |---|---|
 /// | `policy = "name"` | Required: a `[policy.name]` beside the package's or the workspace's `Cargo.toml` |
 /// | `classify = expr` | A function or closure from `&E` to a `Failure` or a `Class` |
-/// | `fallback = expr` | Runs once when the call stops on a class in `fallback_on`. Gives the `Result`, or an `Option` of it to decline; in an async function, a future of either. A closure receives the error |
+/// | `fallback = expr` | Runs once when the call stops on a class in `fallback_on`. Gives the `Result`, or an `Option` of it to decline; in an async function, also a future of either or an `Option` of a future. A closure receives the error |
 /// | `limits = expr` | `Limits` that lower the policy's at run time |
 /// | `on_retry = expr` | Called before each wait with the error, the attempt's number and the wait. Returns `()`, a `Duration` or a `Decision` |
-/// | `cancel_on = expr` | A future that ends a wait, never a running attempt |
+/// | `cancel_on = expr` | A future that ends a wait, never a running attempt. Evaluated for each wait, unless it is a parameter |
 /// | `idempotent = false` | Neither retries nor falls back after a failure that perhaps took effect |
 /// | `clone(a, b)` | Each attempt gets a fresh copy of these parameters |
 /// | `keep(c)` | Changes to these `mut` parameters carry over to the next attempt |

@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{error, fmt};
 
+use crate::classify::stopped;
 use crate::{Classify, Failure, TimedOut};
 
 /// Why a call that did not succeed made no further attempt.
@@ -161,6 +162,7 @@ impl<E: fmt::Display> fmt::Display for Error<E> {
 
 impl<E: error::Error + 'static> error::Error for Error<E> {
     fn source(&self) -> Option<&(dyn error::Error + 'static)> {
+        stopped::offer(self.failure());
         Some(match &self.0.last {
             Ok(error) => error,
             Err(timed_out) => timed_out,

@@ -60,6 +60,12 @@ impl Expansion<'_> {
         } = self;
         let site = site::site(self.args, chosen, !self.body.is_async);
         let (limits_binding, limits) = self.limits();
+        let pinned_signal = self.signal().map(|Param { variable, .. }| {
+            let signal = local("__retry_signal");
+            let future =
+                quote_spanned!(at(variable)=> ::core::future::IntoFuture::into_future(#variable));
+            quote!(let mut #signal = ::core::pin::pin!(#future);)
+        });
         let shape_value = self.shape(chosen);
         let (attempt, judge) = (self.attempt(), self.judge());
         let on_retry = self.args.on_retry.as_ref().map(|hook| {
@@ -77,6 +83,7 @@ impl Expansion<'_> {
         quote! {
             let #shape = #shape_value;
             #limits_binding
+            #pinned_signal
             let mut #call = #private::Call::new(#site, #limits);
             #private::Call::start(&mut #call);
             let #error = loop {
@@ -133,6 +140,22 @@ impl Expansion<'_> {
         )
     }
 
+    /// The parameter that is itself the `cancel_on` future. It is pinned once, to serve every wait.
+    fn signal(&self) -> Option<&Param> {
+        let Expr::Path(expression) = self.args.cancel_on.as_ref()? else {
+            return None;
+        };
+        let name = std::slice::from_ref(expression.path.get_ident()?);
+        self.body.params.iter().find(|param| param.is_among(name))
+    }
+
+    /// The parameters that are left to the attempts.
+    fn params(&self) -> impl Iterator<Item = &Param> {
+        let signal = self.signal().map(|signal| &signal.variable);
+        let params = self.body.params.iter();
+        params.filter(move |param| Some(&param.variable) != signal)
+    }
+
     fn attempt(&self) -> TokenStream {
         let Self {
             private,
@@ -142,15 +165,13 @@ impl Expansion<'_> {
         } = self;
         let mut users_block = self.body.block();
         let mut copies = TokenStream::new();
-        for param in &self.body.params {
+        for param in self.params() {
             copies.extend(self.copy_for_attempt(param, &mut users_block));
         }
         // A shared capture needs `Sync` to be `Send`, and a mutable one does not. These borrows
         // decide the capture but, being unreachable, do not need `mut`, so the body still does.
         let owned = self
-            .body
-            .params
-            .iter()
+            .params()
             .filter(|param| param.passing != Passing::SharedReference);
         let captures = owned.filter(|_| self.body.is_async).map(|param| {
             let Param {
@@ -250,7 +271,11 @@ impl Expansion<'_> {
         } = self;
         let waited = match &self.args.cancel_on {
             Some(cancel) => {
-                let (span, cancel) = (at(cancel), self.expression(cancel));
+                let (span, signal) = (at(cancel), local("__retry_signal"));
+                let cancel = match self.signal() {
+                    Some(_) => quote!(&mut #signal),
+                    None => self.expression(cancel),
+                };
                 let cancel = quote_spanned!(span=> async { let _ = (#cancel).await; });
                 quote!(#private::Call::wait_unless(&mut #call, #pause, #cancel).await)
             }
@@ -279,7 +304,7 @@ impl Expansion<'_> {
             substitute = quote_spanned!(at(fallback)=> #private::lend(&#error, #substitute));
         }
         let answer = if self.body.is_async {
-            quote_spanned!(at(fallback)=> (&mut #call).fallback(#shape, #substitute).await)
+            quote_spanned!(at(fallback)=> (&mut #call).fallback(#shape, || #substitute).await)
         } else {
             quote_spanned!(at(fallback)=> (&mut #call).fallback_blocking(#shape, || #substitute))
         };

@@ -7,7 +7,7 @@ use retry_policy::{Class, Nested, Policy};
 
 use super::wait::Pause;
 use super::{Call, Cut};
-use crate::clock::Nanos;
+use crate::clock::{Clock, Nanos};
 use crate::scope::Ledger;
 use crate::shape::Shape;
 use crate::telemetry::events;
@@ -41,7 +41,7 @@ impl Call<'_> {
         let injected = self.watch.as_mut().and_then(|watch| watch.injected.take());
         // An attempt that has no error of its own was cut off, or failed by a test.
         let failure = failure.or(injected).unwrap_or(Failure::timeout());
-        let failure = recognise_message(policy, failure, text);
+        let failure = recognise_message(policy, self.recognise_expiry(failure, now), text);
         if let Some(watch) = &mut self.watch {
             watch.fail_attempt(now, self.ledger.as_deref(), failure, text);
         }
@@ -59,6 +59,17 @@ impl Call<'_> {
             events::unclassified(self.scope.site);
         }
         (failure, now, decision.ok())
+    }
+
+    /// An inner call shares this attempt's expiry and, being polled first, reports it first. If
+    /// its error was made unrecognisable on the way up, the attempt has still timed out.
+    fn recognise_expiry(&self, failure: Failure, now: Nanos) -> Failure {
+        let is_expired = self.scope.site.clock == Clock::Tokio && now >= self.scope.expiry;
+        if is_expired && failure == Failure::unclassified() {
+            Failure::timeout()
+        } else {
+            failure
+        }
     }
 
     fn decide(&mut self, policy: &Policy<'_>, failure: Failure, now: Nanos) -> Result<Pause, Stop> {

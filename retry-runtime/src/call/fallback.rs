@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 use pin_project_lite::pin_project;
 
 use super::Call;
+use super::substitute::Substitute;
 use crate::Stop;
 use crate::shape::{Answer, FallbackOutput, Shape};
 use crate::timer::Timer;
@@ -33,16 +34,16 @@ impl<'a> Call<'a> {
         self.cut.is_none()
     }
 
-    /// Runs the fallback of an async function.
-    pub fn fallback<S, F: IntoFuture>(
+    /// Runs the fallback of an async function. Evaluating its expression is part of the attempt.
+    pub fn fallback<S, Kind, F: Substitute<Kind>>(
         &mut self,
         shape: S,
-        future: F,
-    ) -> FallbackFuture<'_, 'a, S, F::IntoFuture> {
+        fallback: impl FnOnce() -> F,
+    ) -> FallbackFuture<'_, 'a, S, F::Future> {
         FallbackFuture {
+            future: self.run(|| fallback().start()),
             call: self,
             shape,
-            future: future.into_future(),
             timer: Timer::Unset,
         }
     }

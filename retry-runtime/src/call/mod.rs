@@ -19,6 +19,7 @@
 mod attempt;
 mod decide;
 mod fallback;
+mod substitute;
 mod wait;
 
 use std::sync::Arc;

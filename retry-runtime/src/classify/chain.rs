@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{io, iter};
 
 use super::opaque_reqwest::OpaqueReqwest;
-use super::{Classified, Classify, Failure, TimedOut, registry};
+use super::{Classified, Classify, Failure, TimedOut, registry, stopped};
 
 /// One error in a chain of sources.
 pub type Link = dyn Error + 'static;
@@ -56,7 +56,8 @@ pub fn classify(error: &(dyn Error + 'static)) -> Failure {
     let mut is_in_request = false;
     for link in links(error) {
         let mut recognisers = BUILT_IN.iter().copied().chain(registry::recognisers());
-        let failure = match recognisers.find_map(|recogniser| recogniser(link)) {
+        let by_type = recognisers.find_map(|recogniser| recogniser(link));
+        let failure = match by_type.or_else(|| stopped::verdict(link)) {
             Some(failure) => failure,
             None => match OpaqueReqwest::read(link) {
                 Some(OpaqueReqwest::Status(failure)) => return failure,

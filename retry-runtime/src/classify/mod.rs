@@ -14,6 +14,7 @@ pub mod registry;
 mod reports;
 #[cfg(feature = "sqlx")]
 mod sqlx;
+pub(crate) mod stopped;
 mod timed_out;
 #[cfg(feature = "tonic")]
 mod tonic;

@@ -130,7 +130,8 @@ impl Watch {
         attempt.notes = take_notes(ledger);
         record.notes.absorb(&attempt.notes);
         record.attempts.truncate(MAX_RECORDED_ATTEMPTS - 1);
-        Some(record.attempts.push_mut(attempt))
+        record.attempts.push(attempt);
+        record.attempts.last_mut()
     }
 }
 

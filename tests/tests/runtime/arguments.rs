@@ -135,6 +135,23 @@ async fn cancel_on_ends_a_wait_but_not_an_attempt() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_parameter_that_is_the_cancel_on_future_serves_every_wait() {
+    #[retry(policy = "doubling", cancel_on = shutdown)]
+    async fn until(service: &Service, shutdown: impl Future) -> Detailed {
+        service.call().await
+    }
+
+    let service = Service::failing(Class::Throttled);
+    let error = until(&service, sleep(ms(350))).await.unwrap_err();
+    assert_eq!(
+        (error.stop(), service.call_times(), service.age()),
+        (Stop::Cancelled, vec![0, 100, 300], 350)
+    );
+    let (_signal, mut shutdown) = oneshot::channel::<()>();
+    assert_eq!(until(&Service::flaky(), &mut shutdown).await, Ok(3));
+}
+
+#[tokio::test(start_paused = true)]
 async fn idempotent_false_narrows_the_policy() {
     #[retry(policy = "three", idempotent = false, fallback = async { Ok::<_, Fault>(0) })]
     async fn narrowed(service: &Service) -> Detailed {

@@ -1,7 +1,9 @@
 //! What runs after the last attempt.
 
 use retry_runtime::testing::Harness;
-use retry_runtime::{Class, Classify, Failure, Limits, Stop, attempt, mark_applied, retry};
+use retry_runtime::{
+    Class, Classify, Failure, Limits, Stop, attempt, mark_applied, propagate, retry,
+};
 use retry_tests::{Fault, Service, Step, ms};
 
 use crate::{Answer, Detailed, callers};
@@ -135,4 +137,55 @@ fn a_blocking_one_is_a_plain_expression_that_may_consume_parameters() {
         read(&service, None),
         Err(Fault::Failed(Failure::unreachable(), 2))
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_may_be_a_result_at_hand_or_an_optional_future() {
+    #[retry(policy = "once", fallback = Ok(7))]
+    async fn constant(primary: &Service) -> Answer {
+        primary.call().await
+    }
+
+    #[retry(policy = "once", fallback = cached.map(Ok))]
+    async fn stale(primary: &Service, cached: Option<usize>) -> Answer {
+        primary.call().await
+    }
+
+    #[retry(policy = "once", fallback = backup.map(Service::call))]
+    async fn optional(primary: &Service, backup: Option<&Service>) -> Answer {
+        primary.call().await
+    }
+
+    let down = || Service::failing(Class::Unreachable);
+    let first_error = Err(Fault::Failed(Failure::unreachable(), 1));
+    assert_eq!(constant(&down()).await, Ok(7));
+    assert_eq!(stale(&down(), Some(8)).await, Ok(8));
+    assert_eq!(stale(&down(), None).await, first_error);
+    let (backup, hanging) = (Service::new([Step::Succeed]), Service::new([Step::Hang]));
+    assert_eq!(optional(&down(), Some(&backup)).await, Ok(1));
+    assert_eq!(optional(&down(), None).await, first_error);
+    let cut = optional(&down(), Some(&hanging)).await;
+    assert!(matches!(cut, Err(Fault::TimedOut(_))), "{cut:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_runs_before_its_future_is_made_belongs_to_it() {
+    #[retry(policy = "once", fallback = {
+        attempt().label("model", "small");
+        tokio::spawn(propagate(async { _ = attempt().add("tokens", 5) }));
+        async {
+            tokio::task::yield_now().await;
+            Ok(0)
+        }
+    })]
+    async fn eager(primary: &Service) -> Answer {
+        primary.call().await
+    }
+
+    let harness = Harness::new();
+    let result = harness.run(eager(&Service::flaky())).await;
+    let notes = &harness.record("eager").attempts[1].notes;
+    assert_eq!(result, Ok(0));
+    assert_eq!(notes.labels["model"], "small");
+    assert_eq!(notes.numbers["tokens"], 5.0);
 }

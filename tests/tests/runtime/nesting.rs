@@ -1,5 +1,6 @@
 //! One annotated function inside another: counts, inherited time and deferring.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -165,4 +166,48 @@ async fn a_blocking_call_inherits_the_time_left_on_a_paused_clock() {
 
     sleep(ms(3_600_000)).await;
     assert!((1..=600).contains(&outer().await.unwrap()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_expiry_that_an_inner_call_reports_first_is_still_a_timeout() {
+    #[retry(policy = "three")]
+    async fn stringly(service: &Service) -> Result<usize, String> {
+        doubling(service).await.map_err(|error| error.to_string())
+    }
+
+    let service = Service::new([Step::Hang]);
+    stringly(&service).await.unwrap_err();
+    assert_eq!(service.call_times(), [0, 110, 220]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_inner_calls_verdict_survives_a_chain_of_errors() {
+    #[derive(Debug, thiserror::Error)]
+    #[error(transparent)]
+    struct Hidden(Error<io::Error>);
+
+    #[retry(policy = "deferring", classify = |_| class)]
+    async fn inner(class: Class, calls: &mut u32) -> Result<(), Error<io::Error>> {
+        *calls += 1;
+        Err(match class {
+            Class::Permanent => io::ErrorKind::ConnectionRefused.into(),
+            _ => io::ErrorKind::InvalidData.into(),
+        })
+    }
+
+    #[retry(policy = "patient")]
+    async fn outer(class: Class, hide: bool, calls: &mut u32) -> anyhow::Result<()> {
+        match inner(class, calls).await {
+            Err(error) if hide => Err(Hidden(error).into()),
+            result => anyhow::Context::context(result, "while testing"),
+        }
+    }
+
+    for hide in [false, true] {
+        for (class, expected) in [(Class::Throttled, 3), (Class::Permanent, 1)] {
+            let mut calls = 0;
+            outer(class, hide, &mut calls).await.unwrap_err();
+            assert_eq!(calls, expected);
+        }
+    }
 }

@@ -46,7 +46,11 @@ impl HttpError {
         }
     }
 
-    pub(super) fn transport(error: reqwest::Error, redirect: Redirect) -> Self {
+    pub(super) fn transport(mut error: reqwest::Error, redirect: Redirect) -> Self {
+        // reqwest prints the whole URL, and keys travel in its query.
+        if let Some(url) = error.url_mut() {
+            url.set_query(None);
+        }
         Self {
             failure: redirect.qualify(of_last_hop(&error)),
             cause: Cause::Transport(error),
@@ -70,7 +74,7 @@ impl HttpError {
         self.rejection().map_or(&[], |rejection| &rejection.body)
     }
 
-    /// The error from reqwest, if that is what failed.
+    /// The error from reqwest, if that is what failed. Its URL has no query.
     pub fn reqwest_error(&self) -> Option<&reqwest::Error> {
         match &self.cause {
             Cause::Transport(error) => Some(error),

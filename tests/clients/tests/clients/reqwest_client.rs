@@ -357,6 +357,15 @@ async fn the_error_keeps_the_response_but_prints_no_secret() {
 }
 
 #[tokio::test]
+async fn a_connection_error_prints_no_query() {
+    let server = Server::start([Reply::Close(String::new())]).await;
+    let url = format!("{}v1?key=secret", server.url);
+    let error = get_once(&url).await.unwrap_err();
+    let printed = format!("{error} {error:?}");
+    assert!(printed.contains("/v1") && !printed.contains("secret"));
+}
+
+#[tokio::test]
 async fn a_huge_or_stalled_error_body_does_not_change_the_verdict() {
     let stalled = Reply::Hang("HTTP/1.1 429 \r\ncontent-length: 100\r\n\r\nslow".to_owned());
     let server = Server::start([reply(429, &[], &"x".repeat(1 << 20)), stalled]).await;
