@@ -34,9 +34,8 @@ impl Elapsed {
             ..Self::default()
         };
         let mean = next.least.midpoint(next.greatest);
-        let reach = DEVIATIONS * next.variance.sqrt();
-        next.grid_start = next.least.max(mean - reach);
-        let grid_end = next.greatest.min(mean + reach).min(horizon);
+        next.grid_start = next.least.max(mean - DEVIATIONS * next.deviation());
+        let grid_end = next.latest().min(horizon);
         if grid_end <= next.grid_start {
             return next;
         }
@@ -51,6 +50,17 @@ impl Elapsed {
         });
         next.integral = [0.0].into_iter().chain(areas).collect();
         next
+    }
+
+    /// The standard deviation.
+    pub fn deviation(&self) -> f64 {
+        self.variance.sqrt()
+    }
+
+    /// The time that is all but never passed.
+    pub fn latest(&self) -> f64 {
+        let mean = self.least.midpoint(self.greatest);
+        self.greatest.min(mean + DEVIATIONS * self.deviation())
     }
 
     /// The chance that less than `time` has passed.

@@ -11,11 +11,14 @@ use super::elapsed::Elapsed;
 use super::schedule::within_budget;
 
 /// This many waits are added one by one. Later ones are added in growing blocks, so that billions
-/// take a thousand steps.
+/// take some two thousand steps.
 const SINGLE_WAITS: u32 = 512;
 
 /// A block holds one wait for this many that went before it.
 const BLOCK_RATIO: u32 = 64;
+
+/// Where an outage may end, a block is at most this share of the elapsed time's standard deviation.
+const BLOCK_SHARE_OF_DEVIATION: f64 = 1.0 / 32.0;
 
 /// A chance too small to show, even in a job of a million calls.
 const NEGLIGIBLE: f64 = 1e-12;
@@ -88,10 +91,11 @@ fn visit_recoveries(
         .map(|&(_, outage)| outage)
         .fold(0.0, f64::max);
     let mut elapsed = Elapsed::default();
-    for block in blocks(policy) {
-        if elapsed.chance_below(horizon) < NEGLIGIBLE {
-            return;
-        }
+    let mut done = 0;
+    while elapsed.chance_below(horizon) >= NEGLIGIBLE
+        && let Some(block) = Block::after(policy, done, &elapsed, horizon)
+    {
+        done += block.count;
         let next = elapsed.after(block.least, block.greatest, horizon);
         for &(index, outage) in &uncertain {
             let crosses = elapsed.chance_below(outage) - next.chance_below(outage);
@@ -115,42 +119,39 @@ struct Block {
     greatest: f64,
 }
 
-fn blocks(policy: &Policy<'_>) -> impl Iterator<Item = Block> {
-    let retries = policy.attempts.retries().unwrap_or(u32::MAX);
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        let size = if done < SINGLE_WAITS {
-            1
-        } else {
-            done / BLOCK_RATIO
-        };
-        let count = size.min(retries - done);
-        if count == 0 {
+impl Block {
+    /// The block that follows `done` waits, if any wait does.
+    ///
+    /// Just which wait outlasts the longest outage, `horizon`, decides whether the deadline and the
+    /// budget allow it, so blocks shrink as they near it.
+    fn after(policy: &Policy<'_>, done: u32, elapsed: &Elapsed, horizon: f64) -> Option<Self> {
+        let left = policy.attempts.retries().unwrap_or(u32::MAX) - done;
+        if left == 0 {
             return None;
         }
+        let next = policy.wait(done + 1);
+        let clear = (horizon - elapsed.latest()) / 2.0;
+        let length = clear.max(elapsed.deviation() * BLOCK_SHARE_OF_DEVIATION);
+        let size = ((length / next.max.as_secs_f64()) as u32).min(done / BLOCK_RATIO);
+        // An odd count has a wait in its very middle.
+        let count = if done < SINGLE_WAITS { 1 } else { size | 1 }.min(left);
+        let greatest_sum = |waits| policy.sum_of_waits(waits).max;
         let sum = match count {
-            1 => policy.wait(done + 1),
-            _ => policy.jitter.range(
-                policy
-                    .sum_of_waits(done + count)
-                    .max
-                    .saturating_sub(policy.sum_of_waits(done).max),
-            ),
+            1 => next,
+            _ => policy
+                .jitter
+                .range(greatest_sum(done + count).saturating_sub(greatest_sum(done))),
         };
         let (least, greatest) = (sum.min.as_secs_f64(), sum.max.as_secs_f64());
         let narrowing = (greatest - least) / 2.0 * (1.0 - f64::from(count).sqrt().recip());
-        let failures = done + count.div_ceil(2);
-        done += count;
-        Some(Block {
+        Some(Self {
             count,
-            failures,
+            failures: done + count.div_ceil(2),
             least: least + narrowing,
             greatest: greatest - narrowing,
         })
-    })
-}
+    }
 
-impl Block {
     /// The chance that the call is inside the outage before the block and that the wait which would
     /// take it out reaches the deadline. `crosses` is the chance that the block holds that wait.
     fn overshoot(&self, before: &Elapsed, crosses: f64, outage: f64, deadline: f64) -> f64 {

@@ -160,6 +160,12 @@ fn computed_chances_agree_with_sampled_ones() {
             590,
             4000,
         ),
+        // So little jitter that even the 650th wait ends at nearly the same moment in every call.
+        (
+            "max_retries = 700\ndelays = ['2s']\njitter = 0.01\ndeadline = '1293600ms'",
+            1293,
+            4000,
+        ),
     ] {
         let text = policy_with(lines);
         let file = PolicyFile::parse(&text).unwrap();
@@ -206,4 +212,17 @@ fn the_advice_for_an_outage_is_enough_when_followed() {
         policy(5, "2m 401ms", 17).json(flags)["outage"]["job_survival"],
         1.0
     );
+}
+
+#[test]
+fn a_budget_counts_each_of_many_hundred_waits() {
+    // Each call outlasts the outage with its 650th wait, which ends near 1293.5 s.
+    let job = |tokens| {
+        let files = Files::package(&policy_with(&format!(
+            "max_retries = 700\ndelays = ['2s']\njitter = 0.01\ndeadline = 'none'\n\
+             budget = {{ max_tokens = {tokens}, token_ratio = 0.1 }}"
+        )));
+        files.json("p --outage 1292500ms --fan-out 2")["outage"]["job_survival"].take()
+    };
+    assert_eq!([job(2600), job(2601)], [0.0, 1.0]);
 }
