@@ -1,4 +1,19 @@
 //! Classified, deadline-aware retries for functions, declared in retry.toml.
+//!
+//! Declare a policy in a `retry.toml` beside `Cargo.toml`, and name it on a function whose body is
+//! one attempt: `#[retry(policy = "fetch")]`.
+//!
+//! | To | See |
+//! |---|---|
+//! | Retry a function | [`retry`], and its arguments' types [`Limits`] and [`Decision`] |
+//! | Say which errors are transient | [`Classify`](derive@Classify), [`Failure`], [`classify()`] |
+//! | Learn why a call stopped | [`Error`], [`Stop`] |
+//! | Read the attempt's number and time left | [`attempt()`] |
+//! | Keep an effect from being repeated | [`mark_applied`], [`propagate`] |
+//! | Record calls | [`telemetry`] |
+//!
+//! The features `reqwest`, `http`, `hyper`, `tonic`, `sqlx` and `eyre` classify those crates'
+//! errors, `call-log` writes records as JSON Lines, and `testing` injects failures.
 
 mod budget;
 mod call;

@@ -122,6 +122,14 @@ pub const fn ms(milliseconds: u64) -> Duration {
 /// Compiles and runs the examples of these pages.
 #[cfg(doctest)]
 mod docs {
+    #[doc = include_str!("../../docs/attribute.md")]
+    struct Attribute;
+    #[doc = include_str!("../../docs/migrating.md")]
+    struct Migrating;
+    #[doc = include_str!("../../docs/runtime.md")]
+    struct Runtime;
     #[doc = include_str!("../../docs/telemetry.md")]
     struct Telemetry;
+    #[doc = include_str!("../../docs/testing.md")]
+    struct Testing;
 }

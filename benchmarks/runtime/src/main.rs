@@ -12,7 +12,7 @@ use tokio::runtime::{Builder, Runtime};
 use tracing::Level;
 
 use contenders::{Attribute, Backon, Bare, Budgeted, Contender, TokioRetry, Tower, Tryhard};
-use work::{FailsThreeTimes, PendingOnce, Ready, Work};
+use work::{FailsThreeTimes, PendingOnce, Ready, Work, YieldsOnce};
 
 /// Many short rounds keep the median clear of those that another process interrupts.
 const TIME_PER_ROW: Duration = Duration::from_secs(1);
@@ -115,6 +115,9 @@ fn features(single: &Runtime, multi: &Runtime) -> io::Result<()> {
     alone("No attribute, pending once", || {
         time::<Bare, PendingOnce>(single, ONE_TASK)
     });
+    alone("No attribute, through `yield_now`", || {
+        time::<Bare, YieldsOnce>(single, ONE_TASK)
+    });
     alone("No sink, ready at once", ready);
     alone("Budget, full", || time::<Budgeted, Ready>(single, ONE_TASK));
     alone("Two threads, no budget", || {
@@ -159,6 +162,7 @@ fn main() -> io::Result<()> {
     println!("|---|---|---|---|---|---|---|");
     compare::<Ready>("Ready at once", &single, ONE_TASK);
     compare::<PendingOnce>("Pending once", &single, ONE_TASK);
+    compare::<YieldsOnce>("Pending once, through `yield_now`", &single, ONE_TASK);
     compare::<Ready>("Ready at once, 64 tasks on two threads", &multi, MANY_TASKS);
     compare::<PendingOnce>("Pending once, 64 tasks on two threads", &multi, MANY_TASKS);
     compare::<PendingOnce>("Pending once, 100,000 in flight", &single, ALL_IN_FLIGHT);

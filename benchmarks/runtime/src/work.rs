@@ -63,6 +63,17 @@ impl Work for PendingOnce {
     }
 }
 
+/// Like [`PendingOnce`], but the scheduler also turns its timer driver before the task runs again.
+#[derive(Default)]
+pub struct YieldsOnce;
+
+impl Work for YieldsOnce {
+    async fn attempt(&self) -> Answer {
+        tokio::task::yield_now().await;
+        black_box(Ok(1))
+    }
+}
+
 #[derive(Default)]
 pub struct FailsThreeTimes(AtomicU32);
 

@@ -5,6 +5,7 @@ mod budget;
 mod fallback;
 mod harness;
 mod hints;
+mod manual;
 mod nesting;
 mod replay;
 mod schedule;
