@@ -44,7 +44,7 @@ pub struct Returns<T, E>(PhantomData<fn() -> (T, E)>);
 /// Stands for the declared return type.
 pub struct Declared<R>(PhantomData<fn() -> R>);
 
-/// Starts the choice of a [`Shape`] for the return type `R`.
+/// Starts the choice of a `Shape` for the return type `R`.
 pub const fn declared<R>() -> Declared<R> {
     Declared(PhantomData)
 }
@@ -66,7 +66,7 @@ impl<T, E> Returns<T, Error<E>> {
     }
 }
 
-/// Chooses [`Plain`] where it can: even without a time limit, a call may inherit one.
+/// Chooses `Plain` where it can: even without a time limit, a call may inherit one.
 pub trait ChoosePlain<T, E>: Sized {
     /// The shape of the function.
     fn shape(self) -> Plain<T, E> {
@@ -76,7 +76,7 @@ pub trait ChoosePlain<T, E>: Sized {
 
 impl<T, E: From<TimedOut>> ChoosePlain<T, E> for Returns<T, E> {}
 
-/// Chooses [`Untimed`] as the last resort.
+/// Chooses `Untimed` as the last resort.
 pub trait ChooseUntimed<T, E>: Sized {
     /// The shape of the function.
     fn shape(self) -> Untimed<T, E> {
