@@ -48,6 +48,11 @@ fn every_way_of_writing_the_table_gives_the_same_result() {
         "id;seconds\n1;40,0\n2;180\n3;450\n4;1.800",
         "id;seconds\n1;40.000\n2;180.000\n3;450.000\n4;1800.000",
         "seconds\n40.000\n180.000\n450.000\n30m",
+        "id,time to detect (s),outage (s)\n# 1,5,40\n# 2,5,180\n# a remark, no more\n3,5,450\n4,5,1800",
+        "Date,Start,End\n2026-03-02,9:00:00,9:00:40\n2026-03-02,09:00,09:03\n\
+         02.03.2026,12:00:00,12:07:30\n2026-03-02,11:45 AM,12:15 PM",
+        "Start date,Start time,End date,End time\n3/14/26,9:00:00,3/14/26,9:00:40\n\
+         3/14/26,23:58,3/15/26,0:01\n4/7/26,12:00,4/7/26,12:07:30\n5/1/26,6:10,5/1/26,6:40",
         "Service;Downtime (s)\na;40,0\nb;180\nc;450\nd;1.800,00",
         "started_at,resolved_at\n2026-03-02T09:00:00Z,2026-03-02T10:00:40+01:00\n\
          1772442000,1772442180\n1772442000000,1772442450000\n\
@@ -72,6 +77,7 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
         "decimal comma or a thousands separator",
     );
     assert_refused("id;seconds\n1;40\n2;1.800", "write `1800` or `1.8000`");
+    assert_refused("hours,minutes\n1,30", "`hours` or `minutes` could be");
     assert_refused("id,minutes\n1,7,5", "line 2: more cells than the header");
     assert_refused("id,minutes\n1,-5", "is not the length of an outage");
     assert_refused(

@@ -2,6 +2,7 @@
 
 mod call_log;
 mod cells;
+mod columns;
 mod episodes;
 mod lengths;
 mod table;

@@ -1,5 +1,6 @@
 //! Reads a CSV file of incidents as people and spreadsheets save it.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::time::Duration;
 
@@ -7,40 +8,18 @@ use csv::{ByteRecord, ReaderBuilder};
 
 use super::Observation;
 use super::cells::{self, DateOrder};
+use super::columns::{Columns, Moment};
 
 const MAX_BYTES: u64 = 256 << 20;
 
 /// The header is looked for among this many rows; titles and notes may stand above it.
 const MAX_ROWS_ABOVE_HEADER: usize = 50;
 
-const DURATION_WORDS: &[&str] = &["duration", "downtime", "length", "elapsed", "ttr"];
-const START_WORDS: &[&str] = &[
-    "start", "started", "begin", "began", "from", "opened", "detected", "created",
-];
-const END_WORDS: &[&str] = &[
-    "end",
-    "ended",
-    "to",
-    "until",
-    "stop",
-    "resolved",
-    "recovered",
-    "restored",
-    "finished",
-    "closed",
-];
 const AMBIGUOUS_DATES: &str = "the dates could be day/month or month/day, and the length depends on it; write them as 2026-01-31";
 const TOTAL_WORDS: &[&str] = &["total", "totals", "sum", "average", "mean"];
 
-#[derive(Clone, Copy, Debug)]
-enum Columns {
-    /// With the unit that the header gives to bare numbers.
-    Length(usize, Option<Duration>),
-    StartAndEnd(usize, usize),
-}
-
 /// Where the incidents stand in a file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 struct Layout {
     delimiter: u8,
     /// The rows before the first incident.
@@ -136,7 +115,7 @@ fn headers(bytes: &[u8], delimiter: u8) -> Vec<Layout> {
         if has_values && headers.iter().any(|header| header.width > 1 || width == 1) {
             break;
         }
-        if let Some(columns) = header_columns(&row.cells).filter(|_| !has_values) {
+        if let Some(columns) = Columns::named_by(&row.cells).filter(|_| !has_values) {
             headers.push(Layout {
                 delimiter,
                 skipped: index + 1,
@@ -167,56 +146,18 @@ fn bare_list(bytes: &[u8]) -> Option<Layout> {
     })
 }
 
-fn header_columns(header: &[String]) -> Option<Columns> {
-    // Words are tried in order, so `started` wins over `created` wherever they stand.
-    let find = |wanted: &[&str], suffixes: &[&str]| {
-        wanted.iter().find_map(|wanted| {
-            let is_wanted = |word: &str| {
-                word.strip_prefix(wanted)
-                    .is_some_and(|rest| suffixes.contains(&rest))
-            };
-            let matching = header
-                .iter()
-                .enumerate()
-                .filter(|(_, cell)| cells::words(cell).any(is_wanted));
-            // `start time` is a time where `started by` is not.
-            matching
-                .filter(|(_, cell)| !cells::words(cell).any(|word| word == "by"))
-                .map(|(index, _)| index)
-                .next()
-        })
-    };
-    let time = |wanted| find(wanted, &["", "at", "time", "date"]);
-    let length = |column: usize| Columns::Length(column, cells::unit_in(&header[column]));
-    let named = find(
-        DURATION_WORDS,
-        &[
-            "", "ms", "sec", "secs", "seconds", "min", "mins", "minutes", "hours",
-        ],
-    );
-    // `40s` in a row of values ends in a unit too.
-    let by_unit = header
-        .iter()
-        .position(|cell| cells::unit_in(cell).is_some() && !cell.contains(char::is_numeric));
-    let span = time(START_WORDS)
-        .zip(time(END_WORDS))
-        .filter(|(start, end)| start != end);
-    match (named, span) {
-        // Times may be split from their dates or lack a zone, so a duration with its unit is surer.
-        (Some(column), _) if cells::unit_in(&header[column]).is_some() => Some(length(column)),
-        (_, Some((start, end))) => Some(Columns::StartAndEnd(start, end)),
-        _ => named
-            .or(by_unit)
-            .or(header.iter().position(|cell| cell == "outage"))
-            .map(length),
-    }
-}
-
 impl Layout {
     fn read(&self, bytes: &[u8]) -> Result<Vec<Observation>, String> {
         let incidents = match self.columns {
             Columns::Length(column, unit) => self.read_lengths(bytes, column, unit),
             Columns::StartAndEnd(start, end) => self.read_spans(bytes, start, end),
+            Columns::Rivals(_, ref names) => {
+                let [first, second] = names.each_ref().map(|name| name.escape_debug());
+                return Err(format!(
+                    "`{first}` or `{second}` could be the outage's length; \
+                     name one column for it, as in `duration (minutes)`"
+                ));
+            }
         };
         incidents.map_err(|(line, fault)| format!("line {line}: {fault}"))
     }
@@ -236,21 +177,21 @@ impl Layout {
         })
     }
 
-    fn read_spans(&self, bytes: &[u8], start: usize, end: usize) -> Reading {
+    fn read_spans(&self, bytes: &[u8], start: Moment, end: Moment) -> Reading {
         let any = |holds: &dyn Fn(&Row) -> bool| self.incidents(bytes).any(|row| holds(&row));
-        let has_ongoing = any(&|row| cells::is_ongoing(row.cell(end)));
+        let has_ongoing = any(&|row| cells::is_ongoing(row.cell(end.time)));
         let read = |order| {
             // The table was saved no earlier than the latest time in it.
             let times = self.incidents(bytes).take_while(|_| has_ongoing);
             let latest = times
-                .flat_map(|row| [start, end].map(|column| cells::time(row.cell(column), order)))
+                .flat_map(|row| [start, end].map(|moment| cells::time(&row.moment(moment), order)))
                 .filter_map(|time| Some(time?.0))
                 .max();
             self.read_each(bytes, |row| {
-                cells::span(row.cell(start), row.cell(end), order, latest)
+                cells::span(&row.moment(start), &row.moment(end), order, latest)
             })
         };
-        if !any(&|row| cells::has_date_order(row.cell(start))) {
+        if !any(&|row| cells::has_date_order(&row.moment(start))) {
             return read(DateOrder::DayFirst);
         }
         match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
@@ -290,15 +231,12 @@ impl Layout {
     fn is_remark(&self, row: &Row) -> bool {
         let mut filled = row.cells.iter().filter(|cell| !cell.is_empty());
         let first = filled.next().map_or("", String::as_str);
-        let is_note = self.width > 1
-            && filled.next().is_none()
-            && match self.columns {
-                Columns::Length(column, _) | Columns::StartAndEnd(column, _) => {
-                    row.cell(column).is_empty()
-                        || !first.starts_with(|start: char| start.is_numeric() || start == '>')
-                }
-            };
-        is_note || first.starts_with("# ") || TOTAL_WORDS.contains(&first.trim_end_matches(':'))
+        let has_value = row
+            .cell(self.columns.first())
+            .starts_with(|start: char| start.is_numeric() || start == '>');
+        let is_note = self.width > 1 && filled.next().is_none();
+        let is_text = !has_value && (is_note || first.starts_with("# "));
+        is_text || TOTAL_WORDS.contains(&first.trim_end_matches(':'))
     }
 
     fn check_width(&self, row: &Row) -> Result<(), String> {
@@ -318,6 +256,16 @@ impl Layout {
 }
 
 impl Row {
+    fn moment(&self, moment: Moment) -> Cow<'_, str> {
+        let time = self.cell(moment.time);
+        match moment.date {
+            Some(date) if matches!(time.find(':'), Some(1..=2)) => {
+                format!("{} {time}", self.cell(date)).into()
+            }
+            _ => time.into(),
+        }
+    }
+
     fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }
