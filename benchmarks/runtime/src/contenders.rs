@@ -57,14 +57,24 @@ async fn timed_attempt(work: &impl Work) -> Answer {
         .unwrap_or(Err(Fault::TimedOut))
 }
 
+const BACKON: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(BASE_DELAY)
+    .with_max_times(RETRIES as usize);
+
+/// What a peer costs when it is given no timeout and no deadline.
+pub struct UntimedBackon;
+
+impl Contender for UntimedBackon {
+    async fn call(work: &impl Work) -> Answer {
+        (|| work.attempt()).retry(BACKON).await
+    }
+}
+
 pub struct Backon;
 
 impl Contender for Backon {
     async fn call(work: &impl Work) -> Answer {
-        let backoff = ExponentialBuilder::new()
-            .with_min_delay(BASE_DELAY)
-            .with_max_times(RETRIES as usize);
-        let retried = (|| timed_attempt(work)).retry(backoff);
+        let retried = (|| timed_attempt(work)).retry(BACKON);
         timeout(DEADLINE, retried)
             .await
             .unwrap_or(Err(Fault::TimedOut))

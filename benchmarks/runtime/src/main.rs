@@ -11,7 +11,9 @@ use retry_runtime::telemetry::{self, CallLog, Record};
 use tokio::runtime::{Builder, Runtime};
 use tracing::Level;
 
-use contenders::{Attribute, Backon, Bare, Budgeted, Contender, TokioRetry, Tower, Tryhard};
+use contenders::{
+    Attribute, Backon, Bare, Budgeted, Contender, TokioRetry, Tower, Tryhard, UntimedBackon,
+};
 use work::{FailsThreeTimes, PendingOnce, Ready, Work, YieldsOnce};
 
 /// Many short rounds keep the median clear of those that another process interrupts.
@@ -117,6 +119,12 @@ fn features(single: &Runtime, multi: &Runtime) -> io::Result<()> {
     });
     alone("No attribute, through `yield_now`", || {
         time::<Bare, YieldsOnce>(single, ONE_TASK)
+    });
+    alone("backon without time limits, ready at once", || {
+        time::<UntimedBackon, Ready>(single, ONE_TASK)
+    });
+    alone("backon without time limits, pending once", || {
+        time::<UntimedBackon, PendingOnce>(single, ONE_TASK)
     });
     alone("No sink, ready at once", ready);
     alone("Budget, full", || time::<Budgeted, Ready>(single, ONE_TASK));
