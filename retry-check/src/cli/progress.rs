@@ -17,7 +17,7 @@ pub(super) fn analyze(workspace: &Workspace, shows_progress: bool) -> Result<Ana
         if shows_progress {
             scope.spawn(move || show_until(&finished, workspace.packages.len()));
         }
-        Ok(Analysis::default())
+        crate::analyze(workspace)
     })
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use retry_policy::reader::{self, Span, Table};
 
 use super::Settings;
+use crate::glob::glob_matches;
 use crate::analysis::{Analysis, Attempts};
 use crate::rules::{Finding, Key, Label, RULES, Rule, unused_allow, wording};
 use crate::workspace::{ConfigId, Workspace};
@@ -103,24 +104,6 @@ impl Allow {
             .as_ref()
             .filter(|(limit, _)| !is_within(*limit))
     }
-}
-
-/// `*` stands for any text. Item paths hold `[`, `?` and the like, so nothing else is special.
-fn glob_matches(pattern: &str, text: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let between = text
-        .strip_prefix(head)
-        .and_then(|rest| rest.strip_suffix(last));
-    let skip_past = |rest: &'_ str, piece: &str| rest.find(piece).map(|at| at + piece.len());
-    between.is_some_and(|between| {
-        middle
-            .split('*')
-            .try_fold(0, |at, piece| Some(at + skip_past(&between[at..], piece)?))
-            .is_some()
-    })
 }
 
 /// Applies entries to findings and remembers which were of use.

@@ -28,6 +28,12 @@ pub fn read_source(path: &Path) -> io::Result<String> {
     Ok(without_mark(text))
 }
 
+/// Reads a module's file, and gives the path that tells it from every other file.
+pub(crate) fn read_module(path: &Path) -> io::Result<(PathBuf, String)> {
+    let text = read_source(path)?;
+    Ok((path.canonicalize()?, text))
+}
+
 /// Editors do not count a byte-order mark as a column.
 pub(super) fn without_mark(mut text: String) -> String {
     if text.starts_with('\u{feff}') {

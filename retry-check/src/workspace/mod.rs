@@ -13,6 +13,6 @@ mod sources;
 
 pub use error::Error;
 pub use files::{MAX_FILE_BYTES, read_source};
-pub(crate) use files::{read_optional, replace_file};
+pub(crate) use files::{read_module, read_optional, replace_file};
 pub use lines::LineIndex;
 pub use model::*;

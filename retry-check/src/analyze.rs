@@ -1,0 +1,63 @@
+//! Runs the stages that turn a workspace's source into an [`Analysis`].
+
+use rayon::prelude::*;
+
+use crate::analysis::{Analysis, Coverage, Unread};
+use crate::catalogue::Catalogue;
+use crate::graph::CallGraph;
+use crate::resolve::Program;
+use crate::workspace::{Error, Workspace};
+use crate::{owners, reach};
+
+/// Enough for the deepest code that is accepted, in a debug build. Only what is used is committed.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Up to this much source, every body is parsed and typed, whether or not it can matter.
+const SMALL_WORKSPACE_BYTES: usize = 256 << 10;
+
+/// Finds the retry owners of a workspace and how they reach one another.
+///
+/// # Errors
+///
+/// If an `[[owner]]` of a `retry.toml` is not valid. Source that cannot be read is no error here,
+/// but part of the result.
+pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
+    let catalogue = Catalogue::read(workspace)?;
+    Ok(on_workers(|| {
+        let graph = CallGraph::new(Program::read(workspace));
+        if graph.program.names().bytes <= SMALL_WORKSPACE_BYTES {
+            infer_everything(&graph.program);
+        }
+        let mut analysis = reach::assemble(workspace, &owners::find(workspace, &graph, &catalogue));
+        add_gaps(&graph.program, &mut analysis);
+        // Freeing a large program piece by piece takes longer than anything left to do.
+        rayon::spawn(move || drop(graph));
+        analysis
+    }))
+}
+
+fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("threads can be started").install(work)
+}
+
+fn infer_everything(program: &Program) {
+    let functions: Vec<_> = program.names().written_functions().map(|(id, _)| id).collect();
+    functions.into_par_iter().for_each(|id| drop(program.inference(id)));
+}
+
+/// Records what was not read or not understood.
+fn add_gaps(program: &Program, analysis: &mut Analysis) {
+    let faults = program.lowered().flat_map(|(id, body)| body.faults.iter().map(move |fault| Unread { place: program.place(id, fault.pos), reason: fault.reason.clone() }));
+    analysis.unread.extend(program.names().unread.iter().cloned().chain(faults));
+    analysis.unread.sort();
+    analysis.unread.dedup();
+    analysis.unresolved.sort();
+    analysis.unresolved.dedup();
+    analysis.unknown_policies.sort_by(|left, right| left.place.cmp(&right.place));
+    analysis.unknown_policies.dedup_by(|left, right| left.place == right.place);
+    analysis.coverage = Coverage {
+        files: program.names().read_files.len(),
+        calls: program.inferred().map(|inference| inference.calls).sum(),
+        unresolved_calls: program.inferred().map(|inference| inference.unresolved_calls).sum(),
+    };
+}

@@ -1,0 +1,69 @@
+//! Who calls a function, and with which generic arguments.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Call, CallGraph, Instance};
+use crate::lower::tree::Expr;
+use crate::resolve::infer::Target;
+use crate::resolve::names::FnId;
+use crate::resolve::types::Ty;
+
+/// Beyond this many callers up, or instances of one function, the open instance stands for the rest.
+const MAX_HEIGHT: usize = 64;
+const MAX_INSTANCES: usize = 1 << 16;
+
+impl CallGraph {
+    /// The calls that can run `function`, in order.
+    pub fn callers(&self, function: FnId) -> &[Call] {
+        self.callers[function.0 as usize].get_or_init(|| {
+            let (program, names) = (&self.program, self.program.names());
+            let name = names[function].name;
+            let mut calls = Vec::new();
+            for caller in self.mentioning(name) {
+                let body = program.body(caller);
+                let open = self.open_instance(caller);
+                for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
+                    // Only a free function can be renamed, and only a call needs the body's types.
+                    if body.name(expr) != Some(name) && !matches!(body[expr], Expr::Call { .. }) {
+                        continue;
+                    }
+                    let is_candidate = matches!(program.inference(caller).target(expr), Some(Target::Function(functions, _)) if names[functions[0]].name == name);
+                    if is_candidate && self.callees(&open, expr).code.iter().any(|code| code.instance.function == function) {
+                        calls.push(Call { function: caller, expr });
+                    }
+                }
+            }
+            calls.into()
+        })
+    }
+
+    /// The function as the workspace uses it, or else as anything might.
+    pub fn instances(&self, function: FnId) -> Vec<Instance> {
+        self.instances_above(function, 0, &mut FxHashMap::default())
+    }
+
+    fn instances_above(&self, function: FnId, height: usize, known: &mut FxHashMap<FnId, Vec<Instance>>) -> Vec<Instance> {
+        let open = vec![self.open_instance(function)];
+        if height > MAX_HEIGHT || !self.program.types.signature(function).steers.contains(&true) {
+            return open;
+        }
+        if let Some(instances) = known.get(&function) {
+            return instances.clone();
+        }
+        // A function that is met again on the way up adds nothing by calling itself.
+        known.insert(function, Vec::new());
+        let (mut instances, mut seen) = (Vec::new(), FxHashSet::default());
+        for call in self.callers(function) {
+            let passes_own = matches!(self.program.inference(call.function).target(call.expr), Some(Target::Function(_, generics)) if generics.iter().any(Ty::is_generic));
+            let callers = if passes_own { self.instances_above(call.function, height + 1, known) } else { vec![self.open_instance(call.function)] };
+            let called = callers.iter().flat_map(|caller| self.callees(caller, call.expr).code).map(|code| code.instance);
+            instances.extend(called.filter(|instance| instance.function == function && seen.insert(instance.clone())));
+        }
+        if instances.is_empty() || instances.len() > MAX_INSTANCES {
+            instances.truncate(MAX_INSTANCES);
+            instances.extend(open);
+        }
+        known.insert(function, instances.clone());
+        instances
+    }
+}

@@ -1,0 +1,76 @@
+//! Who calls what, and where values come from.
+//!
+//! Nothing is built ahead. Each question lowers and types the few functions that could answer it.
+
+mod callees;
+mod callers;
+mod constants;
+mod flow;
+mod mentions;
+mod tasks;
+
+use std::sync::{Arc, OnceLock};
+
+pub use callees::{Callees, Choice};
+pub use mentions::Words;
+pub use flow::{MAX_STEPS, Reach, Source, Tracer, Value};
+pub use tasks::{Task, Tasks};
+
+use crate::lower::tree::ExprId;
+use crate::resolve::Program;
+use crate::resolve::names::FnId;
+use crate::resolve::types::{Kind, Ty};
+
+pub struct CallGraph {
+    pub program: Program,
+    mentions: mentions::Index,
+    callers: Vec<OnceLock<Box<[Call]>>>,
+    writes: flow::Writes,
+}
+
+/// An expression in a function, usually a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Call {
+    pub function: FnId,
+    pub expr: ExprId,
+}
+
+/// A function with those of its generic arguments that can decide where its calls go.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Instance {
+    pub function: FnId,
+    pub generics: Arc<[Ty]>,
+}
+
+/// What a call runs: a function, or a closure inside one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Code {
+    pub instance: Instance,
+    pub closure: Option<ExprId>,
+}
+
+impl CallGraph {
+    pub fn new(program: Program) -> Self {
+        let callers = program.names().functions.iter().map(|_| OnceLock::new()).collect();
+        Self { mentions: mentions::Index::new(program.names()), program, callers, writes: flow::Writes::default() }
+    }
+
+    pub fn instance(&self, function: FnId, generics: &[Ty]) -> Instance {
+        let signature = self.program.types.signature(function);
+        let argument = |(index, &steers): (usize, &bool)| match Ty::at(generics, index) {
+            _ if !steers => Ty::UNKNOWN,
+            given if !given.is_blank() && !given.is_generic() => given.clone(),
+            // Its bounds are all that is known of it.
+            _ => {
+                let own = signature.predicates.iter().filter(|(subject, _)| subject.kind() == Kind::Param(index as u32));
+                Ty::new(Kind::Dyn, own.map(|(_, bound)| bound.kind().into()))
+            }
+        };
+        Instance { function, generics: signature.steers.iter().enumerate().map(argument).collect() }
+    }
+
+    /// The function as any caller might use it.
+    pub fn open_instance(&self, function: FnId) -> Instance {
+        self.instance(function, &[])
+    }
+}

@@ -1,0 +1,215 @@
+//! Lowers macro calls in a body: the workspace's are expanded, and others' arguments are searched.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::parse::{ParseStream, Parser};
+use syn::{Block, Token};
+
+use super::expressions::{Lowerer, ResolvedMacro};
+use super::facts::Path;
+use super::macro_rules::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, Unexpanded, over_limit};
+use super::source::Source;
+use super::tree::{Arm, Expansion, Expr, ExprId, Pat};
+use super::{Fault, Name, Pos, attributes, tokens};
+
+/// An arm of `select!`; `else`, `default` and `complete` have no future.
+struct Branch {
+    pattern: syn::Pat,
+    future: Option<syn::Expr>,
+    condition: Option<syn::Expr>,
+    body: syn::Expr,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn macro_call(&mut self, call: &syn::Macro, is_statement: bool) -> ExprId {
+        let path = self.path(&call.path, None);
+        let macros = self.macros;
+        let expanded = macros.resolve(&path, self.item_block).and_then(|definition| self.expand(&definition, call, &path, is_statement));
+        expanded.unwrap_or_else(|| self.foreign_macro(path.name(), call.tokens.clone(), path.pos))
+    }
+
+    /// `None` if no rule fits, which leaves the arguments to be searched as any macro's are.
+    fn expand(&mut self, definition: &ResolvedMacro<'_>, call: &syn::Macro, path: &Path, is_statement: bool) -> Option<ExprId> {
+        if self.expansion_depth == 0 {
+            self.budget = MAX_EXPANSION_TOKENS;
+        }
+        self.body.expansions.push(Expansion { call: path.pos, name: definition.name });
+        let mark = self.body.expansions.len() as u32;
+        self.local_expansions.extend(definition.is_local.then_some(mark));
+        let expansion = if self.expansion_depth < MAX_EXPANSION_DEPTH && self.budget > 0 {
+            let arguments = tokens::capture(call.tokens.clone(), &self.source);
+            definition.rules.expand(&arguments, definition.home, mark, &mut self.budget)
+        } else {
+            Err(Unexpanded::OverLimit)
+        };
+        let lexed = match expansion {
+            Ok(tokens) => Source::of_tokens(tokens),
+            Err(Unexpanded::NoRuleMatches) => return None,
+            Err(Unexpanded::OverLimit) => {
+                self.budget = 0;
+                Err(Fault { pos: path.pos, reason: over_limit(path.name()) })
+            }
+        };
+        let (source, stream) = match lexed {
+            Ok(lexed) => lexed,
+            Err(mut fault) => {
+                while let Some(expansion) = self.body.expansion_at(fault.pos) {
+                    fault.pos = expansion.call;
+                }
+                if self.body.faults.last().is_none_or(|last| last.pos != fault.pos) {
+                    self.body.faults.push(fault);
+                }
+                return Some(self.leaf(Expr::Other));
+            }
+        };
+        let statements = Block::parse_within.parse2(stream).ok()?;
+        let caller = std::mem::replace(&mut self.source, source);
+        self.expansion_depth += 1;
+        let lower = |this: &mut Self| this.statements(&statements, None, None);
+        let id = if is_statement { lower(self) } else { self.scoped(lower) };
+        self.expansion_depth -= 1;
+        self.source = caller;
+        Some(id)
+    }
+
+    fn foreign_macro(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
+        let special = match name.as_str() {
+            "stringify" | "quote" | "quote_spanned" | "parse_quote" | "concat" | "include_str" | "include_bytes" | "env" | "asm" => Some(self.leaf(Expr::Other)),
+            "cfg" => {
+                let value = attributes::evaluate(arguments.clone(), self.with_tests);
+                Some(self.leaf(value.map_or(Expr::Other, Expr::Bool)))
+            }
+            "select" | "select_biased" => select_branches.parse2(arguments.clone()).ok().map(|branches| self.select(&branches)),
+            "matches" => matches_arguments.parse2(arguments.clone()).ok().map(|(value, pattern)| self.matches(&value, &pattern)),
+            "bail" => Some(self.node(|this| Expr::Return(Some(this.macro_node(name, arguments.clone(), pos))))),
+            _ => None,
+        };
+        special.unwrap_or_else(|| self.macro_node(name, arguments, pos))
+    }
+
+    fn macro_node(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
+        self.node(|this| {
+            let mut found = Vec::new();
+            this.search(arguments, &mut found);
+            Expr::Macro { name, arguments: found.into(), pos }
+        })
+    }
+
+    /// Lowers whatever in `arguments` reads as Rust: a list of expressions, statements, or the
+    /// expressions among other tokens, such as the values of `key = %value` and `"key": value`.
+    fn search(&mut self, arguments: TokenStream, found: &mut Vec<ExprId>) {
+        let has_statements = arguments.clone().into_iter().any(|tree| matches!(tree, TokenTree::Ident(ident) if ["let", "for", "while", "loop", "yield"].iter().any(|word| ident == word)));
+        if has_statements && let Ok(statements) = Block::parse_within.parse2(arguments.clone()) {
+            return found.push(self.scoped(|this| this.statements(&statements, None, None)));
+        }
+        let parser = |input: ParseStream<'_>| {
+            // Parsing anew from every token of something that is not Rust would be quadratic.
+            let mut tries_left = 3;
+            while !input.is_empty() {
+                if input.peek(syn::Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) && !input.peek2(Token![=>]) {
+                    input.parse::<TokenTree>()?;
+                } else if tries_left > 0 && let Some(expr) = leading_expression(input) {
+                    self.argument(&expr, found);
+                    if input.is_empty() {
+                        break;
+                    }
+                } else {
+                    tries_left -= 1;
+                }
+                match input.parse::<TokenTree>()? {
+                    TokenTree::Group(group) => self.search(group.stream(), found),
+                    TokenTree::Punct(punct) if ",;:=>".contains(punct.as_char()) => tries_left = 3,
+                    _ => {}
+                }
+            }
+            Ok(())
+        };
+        // The parser consumes any token, so it has no error to report.
+        let _ = parser.parse2(arguments);
+    }
+
+    fn argument(&mut self, expr: &syn::Expr, found: &mut Vec<ExprId>) {
+        let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(template), .. }) = expr else {
+            return found.push(self.expr(expr));
+        };
+        // A format string uses the locals that it names.
+        let hygiene = self.source.hygiene(template.span());
+        let text = template.value();
+        let names = text.split('{').skip(1).filter_map(|rest| rest.split(['}', ':']).next());
+        let locals: Vec<_> = names.filter_map(Name::from_existing).filter_map(|name| self.local(name, hygiene)).collect();
+        found.push(self.leaf(Expr::Other));
+        found.extend(locals.into_iter().map(|local| self.leaf(Expr::Local(local))));
+    }
+
+    fn select(&mut self, branches: &[Branch]) -> ExprId {
+        let lower = |this: &mut Self, branch: &Branch| {
+            let future = match &branch.future {
+                Some(future) => this.expr(future),
+                None => this.leaf(Expr::Other),
+            };
+            let guard = branch.condition.as_ref().map(|condition| this.expr(condition));
+            (future, Arm { guard, ..this.arm(&branch.pattern, |this| this.expr(&branch.body)) })
+        };
+        self.node(|this| Expr::Select(branches.iter().map(|branch| lower(this, branch)).collect()))
+    }
+
+    fn matches(&mut self, value: &syn::Expr, pattern: &syn::Pat) -> ExprId {
+        self.node(|this| {
+            let value = this.expr(value);
+            let yes = this.arm(pattern, |this| this.leaf(Expr::Bool(true)));
+            let no = Arm { pattern: Pat::Wild, guard: None, body: this.leaf(Expr::Bool(false)) };
+            Expr::Match(value, Box::new([yes, no]))
+        })
+    }
+}
+
+fn leading_expression(input: ParseStream<'_>) -> Option<syn::Expr> {
+    use syn::parse::discouraged::Speculative;
+
+    let attempt = input.fork();
+    let expr = attempt.parse().ok()?;
+    input.advance_to(&attempt);
+    Some(expr)
+}
+
+fn matches_arguments(input: ParseStream<'_>) -> syn::Result<(syn::Expr, syn::Pat)> {
+    let value = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let mut pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+    if let Some(if_token) = input.parse()? {
+        pattern = syn::Pat::Guard(syn::PatGuard { attrs: Vec::new(), pat: Box::new(pattern), if_token, guard: input.parse()? });
+    }
+    input.parse::<Option<Token![,]>>()?;
+    Ok((value, pattern))
+}
+
+fn select_branches(input: ParseStream<'_>) -> syn::Result<Vec<Branch>> {
+    if input.peek2(Token![;]) {
+        // `biased;`
+        input.parse::<syn::Ident>()?;
+        input.parse::<Token![;]>()?;
+    }
+    let mut branches = Vec::new();
+    while !input.is_empty() {
+        let (mut future, mut condition) = (None, None);
+        let pattern = if input.peek2(Token![=>]) {
+            let keyword = input.parse::<TokenTree>()?;
+            syn::Pat::Wild(syn::PatWild { attrs: Vec::new(), underscore_token: Token![_](keyword.span()) })
+        } else {
+            let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+            input.parse::<Token![=]>()?;
+            future = Some(input.parse()?);
+            if input.parse::<Option<Token![,]>>()?.is_some() {
+                input.parse::<Token![if]>()?;
+                condition = Some(input.parse()?);
+            }
+            pattern
+        };
+        input.parse::<Token![=>]>()?;
+        // A block ends its arm without a comma, even if the next pattern could continue it.
+        let is_block = input.cursor().group(Delimiter::Brace).is_some();
+        let body = if is_block { syn::Expr::Block(input.parse()?) } else { syn::Expr::parse_with_earlier_boundary_rule(input)? };
+        input.parse::<Option<Token![,]>>()?;
+        branches.push(Branch { pattern, future, condition, body });
+    }
+    Ok(branches)
+}

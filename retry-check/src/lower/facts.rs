@@ -1,0 +1,222 @@
+//! Items and types as they are written, with no name resolved.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::tokens::Token;
+use super::{Fault, MacroRules, Mention, Name, Pos};
+
+/// The items of a file or of a macro's expansion.
+#[derive(Debug, Default)]
+pub struct Items {
+    pub items: Vec<Item>,
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub name: Name,
+    pub visibility: Visibility,
+    pub pos: Pos,
+    pub kind: ItemKind,
+}
+
+#[derive(Debug)]
+pub enum ItemKind {
+    Module(Module),
+    Import(Path),
+    Glob(Path),
+    ExternCrate { target: Name, macro_use: bool },
+    Function(Box<Function>),
+    Adt(Box<Adt>),
+    Alias(Box<(Generics, TypeRef)>),
+    /// An associated type without a definition, and its bounds.
+    AssociatedType(Vec<Path>),
+    Trait(Box<Trait>),
+    Impl(Box<Impl>),
+    MacroRules { rules: MacroRules, exported: bool },
+    MacroCall(MacroCall),
+}
+
+#[derive(Clone, Debug)]
+pub enum Visibility {
+    Public,
+    Private,
+    /// `pub(crate)`, `pub(super)` or `pub(in path)`.
+    Within(Path),
+}
+
+#[derive(Debug)]
+pub struct Module {
+    /// `None` for `mod name;`.
+    pub inline: Option<Vec<Item>>,
+    /// The `#[path]` values that some configuration selects.
+    pub paths: Vec<String>,
+    /// Whether an attribute may switch it off or send it elsewhere, so that a file may be absent.
+    pub conditional: bool,
+    /// Whether some configuration leaves it without a `#[path]`.
+    pub default_path: bool,
+    pub macro_use: bool,
+}
+
+/// A function, or a constant or static, which is read as a function without parameters.
+#[derive(Debug, Default)]
+pub struct Function {
+    pub is_value: bool,
+    pub is_async: bool,
+    pub generics: Generics,
+    /// With the receiver first, if there is one.
+    pub parameters: Vec<TypeRef>,
+    pub has_receiver: bool,
+    pub output: TypeRef,
+    pub body: Option<BodySource>,
+    /// Blocks of the body that declare items, outermost first.
+    pub blocks: Vec<ItemBlock>,
+    /// Attributes that have a `policy = "..."` argument.
+    pub attributes: Vec<PolicyAttribute>,
+}
+
+#[derive(Debug)]
+pub struct ItemBlock {
+    /// The opening brace.
+    pub pos: Pos,
+    /// The enclosing block of this kind, as an index into [`Function::blocks`].
+    pub parent: Option<usize>,
+    pub items: Vec<Item>,
+}
+
+/// A body that has not been parsed.
+#[derive(Debug)]
+pub struct BodySource {
+    pub code: Code,
+    /// The patterns that bind the parameters.
+    pub parameters: Vec<super::tree::Pat>,
+    pub locals: Vec<super::tree::Local>,
+    pub mentions: Box<[Mention]>,
+}
+
+#[derive(Debug)]
+pub enum Code {
+    /// Bytes of a file, and the position of the first.
+    Text(Arc<str>, Range<usize>, Pos),
+    /// Part of a macro's expansion.
+    Tokens(Box<[Token]>),
+}
+
+#[derive(Debug)]
+pub struct PolicyAttribute {
+    pub path: Path,
+    pub policy: String,
+    pub policy_pos: Pos,
+    /// Whether it says `idempotent = false`.
+    pub narrows: bool,
+    pub fallback: Option<Box<[Token]>>,
+}
+
+/// A struct, union or enum. A struct has one variant, without a name.
+#[derive(Debug)]
+pub struct Adt {
+    pub is_enum: bool,
+    pub generics: Generics,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Debug)]
+pub struct Variant {
+    pub name: Name,
+    pub has_named_fields: bool,
+    /// Positional fields are named `0`, `1` and so on.
+    pub fields: Vec<(Name, TypeRef)>,
+}
+
+#[derive(Debug)]
+pub struct Trait {
+    /// Supertraits are among the predicates, as bounds on `Self`.
+    pub generics: Generics,
+    pub items: Vec<Item>,
+}
+
+#[derive(Debug)]
+pub struct Impl {
+    pub generics: Generics,
+    pub trait_path: Option<Path>,
+    pub self_type: TypeRef,
+    pub items: Vec<Item>,
+}
+
+#[derive(Debug)]
+pub struct MacroCall {
+    pub path: Path,
+    pub arguments: Box<[Token]>,
+}
+
+#[derive(Debug, Default)]
+pub struct Generics {
+    /// Type and const parameters, with their defaults.
+    pub parameters: Vec<(Name, Option<TypeRef>)>,
+    pub predicates: Vec<(TypeRef, Path)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum TypeRef {
+    #[default]
+    Infer,
+    Never,
+    Path(Path),
+    Ref { mutable: bool, to: Box<TypeRef> },
+    /// A slice or an array.
+    Slice(Box<TypeRef>),
+    Tuple(Vec<TypeRef>),
+    /// `impl Bounds`, `dyn Bounds`, or a function pointer as the bound `Fn(..)`.
+    Bounds(Vec<Path>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Path {
+    /// The `T` of `<T>::name` or `<T as Trait>::name`; the trait's segments lead `segments`.
+    pub qualified: Option<Box<TypeRef>>,
+    /// Whether it starts with `::`.
+    pub global: bool,
+    pub segments: Box<[Segment]>,
+    /// Of the last segment.
+    pub pos: Pos,
+}
+
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub name: Name,
+    pub arguments: Option<Box<Arguments>>,
+}
+
+/// `<A, Item = B>`. `Fn(A) -> B` is held as `Fn<A, Output = B>`.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments {
+    pub types: Vec<TypeRef>,
+    pub bindings: Vec<(Name, TypeRef)>,
+}
+
+impl Path {
+    pub fn of(names: impl IntoIterator<Item = Name>, pos: Pos) -> Self {
+        let segment = |name| Segment { name, arguments: None };
+        Self { qualified: None, global: false, segments: names.into_iter().map(segment).collect(), pos }
+    }
+
+    /// The last segment's name.
+    pub fn name(&self) -> Name {
+        self.segments.last().map(|last| last.name).unwrap_or_default()
+    }
+
+    /// The name, if the path is one bare segment.
+    pub fn as_name(&self) -> Option<Name> {
+        match &*self.segments {
+            [only] if !self.global && self.qualified.is_none() => Some(only.name),
+            _ => None,
+        }
+    }
+}
+
+impl Segment {
+    pub fn types(&self) -> &[TypeRef] {
+        self.arguments.as_ref().map_or(&[], |arguments| &arguments.types)
+    }
+}

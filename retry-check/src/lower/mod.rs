@@ -1,0 +1,56 @@
+//! Turns Rust source into owned, `Send` facts. This is the only user of syn.
+//!
+//! A file is lowered in two steps. [`file`] reads its items and only notes where each function
+//! body is and which names it mentions; [`body`] lowers one body when something needs it.
+
+mod attributes;
+mod calls_in_macros;
+mod expressions;
+mod fragments;
+mod items;
+mod lexer;
+mod macro_rules;
+mod outline;
+mod patterns;
+mod scope;
+mod source;
+mod tokens;
+mod types;
+mod weight;
+
+pub mod facts;
+pub mod failures;
+pub mod tree;
+
+pub use expressions::{MacroScope, ResolvedMacro, body};
+pub use failures::TESTING_LOOP;
+pub use items::{Context, expand_items, file, foreign_macro_items, included_path};
+pub use macro_rules::{MAX_EXPANSION_DEPTH, MacroRules};
+pub use outline::Mention;
+pub use tokens::dollar_crate_index;
+
+/// An interned identifier.
+pub type Name = ustr::Ustr;
+
+/// Identifies a source file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(pub u32);
+
+/// Where a token was written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Pos {
+    pub file: FileId,
+    /// Counted from 1.
+    pub line: u32,
+    /// In characters, counted from 0.
+    pub column: u32,
+    /// 0, or one more than the index in [`tree::Body::expansions`] of the macro that wrote it.
+    pub expansion: u32,
+}
+
+/// Code that could not be lowered.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub pos: Pos,
+    pub reason: String,
+}

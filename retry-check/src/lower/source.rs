@@ -1,0 +1,118 @@
+//! Maps the spans of text handed to syn back to positions in files.
+
+use std::cell::RefCell;
+use std::fmt::{Display, Write};
+
+use proc_macro2::{Ident, Span, TokenStream};
+
+use super::tokens::Token;
+use super::weight::{Scale, TOO_DEEP};
+use super::{Fault, Name, Pos};
+
+/// Where the text being parsed came from.
+pub enum Source {
+    /// A stretch of a file that starts here.
+    Text(Pos),
+    /// Tokens written one to a line, except that joint ones share theirs.
+    Tokens(Vec<Token>, Vec<u32>),
+}
+
+impl Source {
+    /// Lexes part of a file.
+    pub fn of_text(text: &str, start: Pos) -> Result<(Self, TokenStream), Fault> {
+        Self::Text(start).lex(text)
+    }
+
+    /// Lexes rearranged tokens again, since spans cannot be made any other way.
+    pub fn of_tokens(tokens: Vec<Token>) -> Result<(Self, TokenStream), Fault> {
+        let mut text = String::new();
+        let mut first_on_line = Vec::with_capacity(tokens.len());
+        let mut scale = Scale::default();
+        let mut starts_line = true;
+        for (index, token) in (0..).zip(&tokens) {
+            if !scale.accept(token.shape()) {
+                return Err(Fault { pos: token.pos, reason: TOO_DEEP.to_owned() });
+            }
+            // Rearranging must not join `/` and `*` into the start of a comment.
+            if !starts_line && text.ends_with('/') && !token.is("=") {
+                text.push(' ');
+            }
+            first_on_line.extend(starts_line.then_some(index));
+            first_on_line.extend(token.text.matches('\n').map(|_| index));
+            text.push_str(&token.text);
+            starts_line = !token.is_joint();
+            text.extend(starts_line.then_some('\n'));
+        }
+        Self::Tokens(tokens, first_on_line).lex(&text)
+    }
+
+    fn lex(self, text: &str) -> Result<(Self, TokenStream), Fault> {
+        match text.parse::<TokenStream>() {
+            Ok(stream) => Ok((self, stream)),
+            Err(error) => Err(Fault { pos: self.pos(error.span()), reason: "a malformed token".to_owned() }),
+        }
+    }
+
+    pub fn pos(&self, span: Span) -> Pos {
+        let start = span.start();
+        let (line, column) = (start.line as u32, start.column as u32);
+        match self {
+            Self::Text(origin) if line <= 1 => Pos { column: origin.column + column, ..*origin },
+            Self::Text(origin) => Pos { line: origin.line + line - 1, column, ..*origin },
+            Self::Tokens(tokens, _) => tokens.get(self.token_index(span)).map(|token| token.pos).unwrap_or_default(),
+        }
+    }
+
+    /// The expansion that wrote the token, which keeps a macro's locals apart from its caller's.
+    pub fn hygiene(&self, span: Span) -> u32 {
+        match self {
+            Self::Text(_) => 0,
+            Self::Tokens(..) => self.pos(span).expansion,
+        }
+    }
+
+    /// The tokens, for a source of tokens.
+    pub fn tokens(&self) -> &[Token] {
+        match self {
+            Self::Text(_) => &[],
+            Self::Tokens(tokens, _) => tokens,
+        }
+    }
+
+    /// The index of the token at `span`, for a source of tokens.
+    pub fn token_index(&self, span: Span) -> usize {
+        let Self::Tokens(_, first_on_line) = self else { return 0 };
+        let start = span.start();
+        // Whatever precedes a token on its line is punctuation, one character each.
+        first_on_line.get(start.line.saturating_sub(1)).map_or(0, |&first| first as usize + start.column)
+    }
+
+    pub fn fault(&self, error: &syn::Error) -> Fault {
+        Fault { pos: self.pos(error.span()), reason: error.to_string() }
+    }
+}
+
+pub fn intern(token: &impl Display) -> Name {
+    with_text(token, Name::from)
+}
+
+/// The identifier without its `r#`.
+pub fn name(ident: &Ident) -> Name {
+    with_text(ident, |text| Name::from(text.trim_start_matches("r#")))
+}
+
+fn with_text(token: &impl Display, read: impl FnOnce(&str) -> Name) -> Name {
+    thread_local!(static BUFFER: RefCell<String> = const { RefCell::new(String::new()) });
+    BUFFER.with_borrow_mut(|buffer| {
+        buffer.clear();
+        write!(buffer, "{token}").expect("writing to a string cannot fail");
+        read(buffer)
+    })
+}
+
+/// Runs `lower`, then frees the text that this thread lexed. No span may outlive the call.
+pub fn with_spans<T>(lower: impl FnOnce() -> T) -> T {
+    let facts = lower();
+    proc_macro2::extra::invalidate_current_thread_spans();
+    facts
+}

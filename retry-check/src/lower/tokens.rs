@@ -1,0 +1,122 @@
+//! Owned tokens that remember where they were written, for macros to rearrange.
+
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+
+use super::source::{Source, intern};
+use super::weight::Shape;
+use super::{Mention, Name, Pos};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub text: Name,
+    pub pos: Pos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    Literal,
+    /// A joint one is followed directly by the next: `:` in `::`, or a lifetime's `'`.
+    Punct { joint: bool },
+    /// `length` counts the tokens of the group, with both brackets.
+    Open { length: u32 },
+    Close,
+}
+
+const DOLLAR_CRATE: &str = "__dollar_crate_";
+
+/// The word that stands for `$crate` in a macro of the crate with this index.
+pub fn dollar_crate(index: u32) -> Name {
+    Name::from(&format!("{DOLLAR_CRATE}{index}"))
+}
+
+/// The index of the crate that an expanded `$crate` stands for.
+pub fn dollar_crate_index(name: Name) -> Option<u32> {
+    name.strip_prefix(DOLLAR_CRATE)?.parse().ok()
+}
+
+impl Token {
+    pub fn is(&self, text: &str) -> bool {
+        self.text == text
+    }
+
+    /// How many tokens the tree that starts here has.
+    pub fn tree_length(&self) -> usize {
+        match self.kind {
+            Kind::Open { length } => length as usize,
+            _ => 1,
+        }
+    }
+
+    pub fn is_joint(&self) -> bool {
+        self.kind == Kind::Punct { joint: true }
+    }
+
+    pub fn shape(&self) -> Shape {
+        match self.kind {
+            Kind::Word => Shape::of_word(&self.text),
+            Kind::Literal => Shape::Literal,
+            Kind::Punct { .. } => Shape::Punct(self.text.as_bytes()[0]),
+            Kind::Open { .. } => Shape::Open,
+            Kind::Close => Shape::Close { brace: self.is("}") },
+        }
+    }
+}
+
+/// Copies a stream that was lexed from `source`.
+pub fn capture(stream: TokenStream, source: &Source) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    append(stream, source, &mut tokens);
+    tokens
+}
+
+fn append(stream: TokenStream, source: &Source, tokens: &mut Vec<Token>) {
+    for tree in stream {
+        let pos = source.pos(tree.span());
+        let (kind, text) = match tree {
+            TokenTree::Ident(ident) => (Kind::Word, intern(&ident)),
+            TokenTree::Literal(literal) => (Kind::Literal, intern(&literal)),
+            TokenTree::Punct(punct) => (Kind::Punct { joint: punct.spacing() == Spacing::Joint }, intern(&punct)),
+            TokenTree::Group(group) => {
+                let brackets = match group.delimiter() {
+                    Delimiter::Brace => ("{", "}"),
+                    Delimiter::Bracket => ("[", "]"),
+                    Delimiter::Parenthesis | Delimiter::None => ("(", ")"),
+                };
+                enclose(tokens, brackets, pos, |tokens| append(group.stream(), source, tokens));
+                continue;
+            }
+        };
+        tokens.push(Token { kind, text, pos });
+    }
+}
+
+/// Appends a group whose contents `fill` writes.
+pub fn enclose<T>(tokens: &mut Vec<Token>, (open, close): (&str, &str), pos: Pos, fill: impl FnOnce(&mut Vec<Token>) -> T) -> T {
+    let start = tokens.len();
+    tokens.push(Token { kind: Kind::Close, text: Name::from(open), pos });
+    let result = fill(tokens);
+    tokens.push(Token { kind: Kind::Close, text: Name::from(close), pos });
+    tokens[start].kind = Kind::Open { length: (tokens.len() - start) as u32 };
+    result
+}
+
+/// The outermost trees of `tokens`: single tokens and whole groups.
+pub fn trees(mut tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
+    std::iter::from_fn(move || tokens.split_off(..tokens.first()?.tree_length()))
+}
+
+/// What lies between the brackets, if `tree` is a group.
+pub fn contents(tree: &[Token]) -> Option<&[Token]> {
+    match tree {
+        [open, inside @ .., _] if open.tree_length() == tree.len() => Some(inside),
+        _ => None,
+    }
+}
+
+pub fn mentions(tokens: &[Token]) -> impl Iterator<Item = Mention> {
+    let words = tokens.iter().filter(|token| token.kind == Kind::Word);
+    let has_loop = tokens.iter().any(|token| token.is("loop") || token.is("while") || token.is("for"));
+    words.map(|token| Mention::of(token.text.trim_start_matches("r#"))).chain(has_loop.then(|| Mention::of(super::TESTING_LOOP)))
+}

@@ -1,0 +1,9 @@
+//! Which owners reach which: builds the part of the call graph that their attempts can run, and
+//! searches it breadth first from each.
+
+mod assemble;
+mod edges;
+mod network;
+mod search;
+
+pub use assemble::assemble;

@@ -1,0 +1,102 @@
+//! A breadth-first search from one attempt, which keeps one shortest way to each owner it meets.
+
+use rustc_hash::FxHashSet;
+
+use super::edges::{Edge, Key};
+use super::network::Network;
+use crate::analysis::{Doubt, Step};
+use crate::graph::{Call, Task};
+use crate::owners::{Owners, Repetition};
+
+/// What sets one way to a node apart from another.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Way {
+    pub task: Task,
+    pub is_doubtful: bool,
+    /// Whether it passes a call whose targets are all of a trait's impls.
+    pub is_guessed: bool,
+}
+
+/// What to do on meeting an owner.
+#[derive(Clone, Copy)]
+pub struct Verdict {
+    pub is_found: bool,
+    pub goes_on: bool,
+}
+
+pub struct Visit<'n> {
+    pub node: usize,
+    pub way: Way,
+    /// The visit before, and the edge from it.
+    from: Option<(usize, &'n Edge<usize>)>,
+}
+
+pub struct Search<'n> {
+    network: &'n Network,
+    pub visits: Vec<Visit<'n>>,
+    /// Each owner that was found with a visit of it, nearest first.
+    pub found: Vec<(usize, usize)>,
+    /// Every call on some way.
+    pub calls: FxHashSet<Call>,
+}
+
+impl Edge<usize> {
+    fn doubt(&self) -> Option<&'static str> {
+        match self.repetition {
+            _ if self.choice.is_some_and(|choice| choice.has_unseen) => Some("this call has several possible targets, and not all of them retry"),
+            Repetition::Escapes => Some("a failure of this call leaves the loop, which repeats it only when a later step fails"),
+            Repetition::Aside => Some("this call is made on each pass, but is not the one whose failure the loop retries"),
+            Repetition::Retried => None,
+        }
+    }
+}
+
+impl<'n> Search<'n> {
+    pub fn run(network: &'n Network, start: usize, meet: impl Fn(usize, Way) -> Verdict) -> Self {
+        let mut search = Self { network, visits: vec![Visit { node: start, way: Way::default(), from: None }], found: Vec::new(), calls: FxHashSet::default() };
+        let mut seen = FxHashSet::default();
+        let mut next = 0;
+        while let Some(&Visit { node, way, .. }) = search.visits.get(next) {
+            let verdict = match network.keys[node] {
+                Key::Attempt(owner, _) if next > 0 => Some((owner, meet(owner, way))),
+                _ => None,
+            };
+            search.found.extend(verdict.filter(|(_, verdict)| verdict.is_found).map(|(owner, _)| (owner, next)));
+            for edge in network.edges[node].iter().filter(|_| verdict.is_none_or(|(_, verdict)| verdict.goes_on)) {
+                let way = Way { task: way.task.then(edge.task), is_doubtful: way.is_doubtful || edge.doubt().is_some(), is_guessed: way.is_guessed || edge.choice.is_some_and(|choice| choice.is_open) };
+                search.calls.insert(edge.call);
+                if seen.insert((edge.to, way)) {
+                    search.visits.push(Visit { node: edge.to, way, from: Some((next, edge)) });
+                }
+            }
+            next += 1;
+        }
+        search
+    }
+
+    fn edges_to(&self, visit: usize) -> Vec<&'n Edge<usize>> {
+        let mut edges: Vec<_> = std::iter::successors(self.visits[visit].from, |&(before, _)| self.visits[before].from).map(|(_, edge)| edge).collect();
+        edges.reverse();
+        edges
+    }
+
+    /// The calls of functions on the way to a visit.
+    pub fn path(&self, owners: &Owners<'_>, visit: usize) -> Vec<Step> {
+        let program = &owners.graph.program;
+        let step = |edge: &Edge<usize>| match &self.network.keys[edge.to] {
+            Key::Code(code) if code.closure.is_none() => Some(Step { place: place_of(owners, edge.call), callee: program.path(code.instance.function) }),
+            _ => None,
+        };
+        self.edges_to(visit).into_iter().filter_map(step).collect()
+    }
+
+    pub fn doubts(&self, owners: &Owners<'_>, visit: usize) -> Vec<Doubt> {
+        let doubt = |edge: &Edge<usize>| Some(Doubt { reason: edge.doubt()?.to_owned(), place: place_of(owners, edge.call) });
+        if self.visits[visit].way.is_doubtful { self.edges_to(visit).into_iter().filter_map(doubt).collect() } else { Vec::new() }
+    }
+}
+
+pub fn place_of(owners: &Owners<'_>, call: Call) -> crate::analysis::Place {
+    let program = &owners.graph.program;
+    program.place(call.function, program.body(call.function).pos(call.expr).unwrap_or(program.names()[call.function].pos))
+}

@@ -1,0 +1,14 @@
+//! The module tree, and what each path names.
+
+mod collect;
+mod definitions;
+mod files;
+mod foreign;
+mod lookup;
+mod macros;
+
+pub use collect::collect;
+pub use definitions::*;
+pub use foreign::Foreign;
+pub use lookup::Namespace;
+pub use macros::MacrosOf;

@@ -1,0 +1,267 @@
+//! Answers questions about traits: what implements them, and what their associated types are.
+
+use std::cell::Cell;
+
+use super::{Kind, Lineage, TraitKey, Ty, TypeScope, Types};
+use crate::lower::Name;
+use crate::resolve::names::{Foreign, ImplId, named};
+
+/// Impls can refer to one another without end, so each question gets this much room.
+const MAX_DEPTH: u32 = 48;
+const MAX_STEPS: u32 = 20_000;
+
+const MAX_DEREFS: usize = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    No,
+    #[default]
+    Maybe,
+    Yes,
+}
+
+pub struct Solver<'a> {
+    pub types: &'a Types,
+    /// What may be assumed of generic parameters.
+    predicates: &'a [(Ty, Ty)],
+    depth: Cell<u32>,
+    steps: Cell<u32>,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(types: &'a Types, predicates: &'a [(Ty, Ty)]) -> Self {
+        Self { types, predicates, depth: Cell::new(0), steps: Cell::new(0) }
+    }
+
+    fn deeper<T: Default>(&self, work: impl FnOnce() -> T) -> T {
+        let depth = self.depth.get();
+        let steps = if depth == 0 { 0 } else { self.steps.get() };
+        if depth > MAX_DEPTH || steps > MAX_STEPS {
+            return T::default();
+        }
+        self.steps.set(steps + 1);
+        self.depth.set(depth + 1);
+        let answer = work();
+        self.depth.set(depth);
+        answer
+    }
+
+    /// Replaces generic parameters, and resolves the projections that this makes known.
+    pub fn instantiate(&self, ty: &Ty, generics: &[Ty]) -> Ty {
+        match ty.kind() {
+            _ if !ty.is_generic() => ty.clone(),
+            Kind::Param(index) => Ty::at(generics, index as usize).clone(),
+            Kind::Projection(name) => self.project(&self.instantiate(ty.argument(0), generics), name),
+            _ => ty.map(|argument| self.instantiate(argument, generics)),
+        }
+    }
+
+    /// The bounds of a generic parameter, a projection or a `dyn`, with their supertraits.
+    pub fn bounds_of(&self, ty: &Ty) -> Vec<Ty> {
+        let mut bounds: Vec<Ty> = match ty.kind() {
+            Kind::Dyn => ty.bounds().cloned().collect(),
+            Kind::Param(_) | Kind::Projection(_) => self.predicates.iter().filter(|(subject, _)| subject == ty).map(|(_, bound)| bound.clone()).collect(),
+            _ => return Vec::new(),
+        };
+        if let Kind::Projection(name) = ty.kind() {
+            let base = ty.argument(0);
+            for bound in self.deeper(|| self.bounds_of(base)) {
+                self.in_trait(base, &bound, &mut bounds, |scope, definition| named(&definition.types, name).flatten().filter_map(|path| scope.bound(path)).collect());
+            }
+        }
+        let mut next = 0;
+        while let Some(bound) = bounds.get(next).filter(|_| next < MAX_DEPTH as usize).cloned() {
+            self.in_trait(ty, &bound, &mut bounds, |scope, definition| {
+                let of_self = scope.predicates(&definition.generics).filter(|(subject, _)| subject.kind() == Kind::Param(0));
+                of_self.map(|(_, bound)| bound).collect()
+            });
+            next += 1;
+        }
+        bounds
+    }
+
+    /// Adds the bounds that `read` finds in the definition of the trait that `subject` is bound by.
+    fn in_trait(&self, subject: &Ty, bound: &Ty, bounds: &mut Vec<Ty>, read: impl FnOnce(TypeScope<'_>, &crate::resolve::names::Trait) -> Vec<Ty>) {
+        let Kind::Bound(TraitKey::Read(id)) = bound.kind() else { return };
+        let names = &self.types.names;
+        let generics: Vec<_> = [Name::from("Self")].into_iter().chain(names[id].generics.names()).collect();
+        let arguments: Vec<_> = [subject].into_iter().chain(bound.trait_arguments()).cloned().collect();
+        for found in read(TypeScope { names, module: names[id].module, generics: &generics, self_type: &Ty::UNKNOWN }, &names[id]) {
+            let found = found.substitute(&arguments);
+            if !bounds.contains(&found) {
+                bounds.push(found);
+            }
+        }
+    }
+
+    /// The associated type `name` of `ty`. The prelude adds two: `Owned` is what a reference
+    /// refers to, and `Success` is what a `Result` holds, or else the type itself.
+    pub fn project(&self, ty: &Ty, name: Name) -> Ty {
+        let known = &self.types.known;
+        match (ty.kind(), name.as_str()) {
+            (Kind::Unknown | Kind::Never, _) => return Ty::UNKNOWN,
+            (Kind::Ref { .. }, "Owned" | "Target") => return ty.argument(0).clone(),
+            (Kind::Adt(adt), "Success") if adt == known.result => return ty.argument(0).clone(),
+            (_, "Owned" | "Success") => return ty.clone(),
+            (Kind::Derived(lineage), "Output") if !lineage.method.is_empty() => return Kind::Derived(Lineage { awaited: lineage.method, ..lineage }).into(),
+            (Kind::Derived(_), _) => return ty.clone(),
+            (Kind::Closure(..), "Output") => return ty.argument(0).clone(),
+            (Kind::Function(id), "Output") => return self.deeper(|| self.instantiate(&self.types.signature(id).result, ty.arguments())),
+            (Kind::Constructor(adt, _), "Output") => return Ty::new(Kind::Adt(adt), ty.arguments().iter().cloned()),
+            (Kind::ForeignValue(function), "Output") => return Self::result_of(function),
+            _ => {}
+        }
+        if let Some(found) = self.deeper(|| self.associated_type(ty, name)) {
+            return found;
+        }
+        match ty.kind() {
+            Kind::Param(_) | Kind::Projection(_) => Ty::new(Kind::Projection(name), [ty.clone()]),
+            Kind::Dyn => ty.behind().filter(|behind| behind.kind() == Kind::Hidden).map_or(Ty::UNKNOWN, |hidden| self.deeper(|| self.project(hidden.argument(0), name))),
+            Kind::Foreign(foreign) if name == known.output => Kind::Derived(Lineage::of(foreign)).into(),
+            _ => match self.deref(ty).map(|inner| self.deeper(|| (self.project(&inner, name), inner))) {
+                Some((found, inner)) if found != inner => found,
+                // Awaiting what is not known to be a future leaves it as it is.
+                _ if name == known.output => ty.clone(),
+                _ => Ty::UNKNOWN,
+            },
+        }
+    }
+
+    /// The type of what a foreign function returns.
+    pub fn result_of(function: Foreign) -> Ty {
+        let root = if function.parent.is_empty() { function } else { Foreign { parent: Name::default(), name: function.parent, ..function } };
+        Kind::Derived(Lineage::of(root)).into()
+    }
+
+    /// What a bound or an impl says the associated type is.
+    fn associated_type(&self, ty: &Ty, name: Name) -> Option<Ty> {
+        let bounds = self.bounds_of(ty);
+        if let Some(bound) = bounds.iter().find_map(|bound| bound.binding(name)) {
+            return Some(self.resolve_projections(bound));
+        }
+        let types = self.types;
+        let declaring = types.traits_declaring(name);
+        if bounds.iter().any(|bound| matches!(bound.kind(), Kind::Bound(TraitKey::Read(id)) if declaring.contains(&id))) {
+            return None;
+        }
+        let own_traits = declaring.iter().map(|&id| TraitKey::Read(id)).filter(|&key| types.is_own_trait(key));
+        let blanket = own_traits.flat_map(|key| types.impls_of_for(key, ty));
+        let direct = types.impls_for(ty).iter().copied().map(|id| (id, Fit::Maybe));
+        direct.chain(blanket.map(|id| (id, Fit::Yes))).find_map(|(id, needed)| {
+            let written = named(&types.names[id].types, name).next()?;
+            let (_, generics) = self.apply(id, ty, &[]).filter(|(fit, _)| *fit >= needed)?;
+            let header = types.header(id);
+            let scope = TypeScope { names: &types.names, module: types.names[id].module, generics: &header.generics, self_type: &header.self_type };
+            Some(self.instantiate(&scope.ty(written), &generics))
+        })
+    }
+
+    /// Resolves projections, and leaves generic parameters as they are.
+    pub fn resolve_projections(&self, ty: &Ty) -> Ty {
+        match ty.kind() {
+            _ if !ty.any(&mut |part| matches!(part.kind(), Kind::Projection(_))) => ty.clone(),
+            Kind::Projection(name) => self.deeper(|| self.project(&self.resolve_projections(ty.argument(0)), name)),
+            _ => ty.map(|argument| self.resolve_projections(argument)),
+        }
+    }
+
+    pub fn deref(&self, ty: &Ty) -> Option<Ty> {
+        match ty.kind() {
+            Kind::Ref { .. } => Some(ty.argument(0).clone()),
+            Kind::Adt(_) | Kind::Param(_) | Kind::Projection(_) | Kind::Dyn => self.deeper(|| self.associated_type(ty, self.types.known.target)),
+            _ => None,
+        }
+    }
+
+    /// `ty`, and all that it dereferences to.
+    pub fn autoderef(&self, ty: &Ty) -> impl Iterator<Item = Ty> {
+        std::iter::successors(Some(ty.clone()), |ty| self.deref(ty)).take(MAX_DEREFS)
+    }
+
+    /// Whether `actual` has the shape of `pattern`, whose generic parameters go into `generics`.
+    pub fn unify(&self, pattern: &Ty, actual: &Ty, generics: &mut [Ty]) -> Fit {
+        match (pattern.kind(), actual.kind()) {
+            (Kind::Param(index), _) => {
+                if let Some(slot) = generics.get_mut(index as usize) {
+                    *slot = slot.refine(actual);
+                }
+                Fit::Yes
+            }
+            (Kind::Unknown, _) => Fit::Yes,
+            (Kind::Projection(_), _) | (_, Kind::Unknown | Kind::Never) => Fit::Maybe,
+            (Kind::Foreign(foreign), Kind::Derived(lineage)) if foreign.krate == lineage.root.krate => Fit::Maybe,
+            (Kind::Adt(adt), Kind::Derived(_)) if self.types.is_prelude(adt) => Fit::Maybe,
+            (Kind::Dyn, Kind::Dyn) if pattern.argument(0).kind() == actual.argument(0).kind() => Fit::Yes,
+            (Kind::Dyn, _) => Fit::No,
+            (Kind::Tuple, Kind::Tuple) if pattern.arguments().len() != actual.arguments().len() => Fit::No,
+            (own, theirs) if own == theirs => self.unify_all(pattern.arguments(), actual.arguments(), generics),
+            _ => Fit::No,
+        }
+    }
+
+    fn unify_all(&self, patterns: &[Ty], actual: &[Ty], generics: &mut [Ty]) -> Fit {
+        patterns.iter().zip(actual).map(|(pattern, actual)| self.unify(pattern, actual, generics)).min().unwrap_or(Fit::Yes)
+    }
+
+    /// How well an impl suits a type and its trait's arguments, and its generic arguments if so.
+    pub fn apply(&self, id: ImplId, ty: &Ty, trait_arguments: &[Ty]) -> Option<(Fit, Vec<Ty>)> {
+        let header = self.types.header(id);
+        let mut generics = vec![Ty::UNKNOWN; header.generics.len()];
+        let written_arguments = header.bound.as_ref().map_or(&[][..], Ty::trait_arguments);
+        let mut fit = self.unify(&header.self_type, ty, &mut generics).min(self.unify_all(written_arguments, trait_arguments, &mut generics));
+        for (subject, bound) in &header.predicates {
+            if fit == Fit::No {
+                break;
+            }
+            let subject = self.instantiate(subject, &generics);
+            fit = fit.min(self.implements(&subject, &bound.substitute(&generics)));
+            self.learn_bindings(&subject, bound, &mut generics);
+        }
+        (fit != Fit::No).then_some((fit, generics))
+    }
+
+    /// Fills the generic arguments that `subject: Bound<Name = T>` decides.
+    pub fn learn_bindings(&self, subject: &Ty, bound: &Ty, generics: &mut [Ty]) {
+        for binding in bound.arguments().iter().filter(|part| part.is_generic()) {
+            if let Kind::Binding(name) = binding.kind() {
+                self.unify(binding.argument(0), &self.project(subject, name), generics);
+            }
+        }
+    }
+
+    /// The impls of a trait for a type that suit it best.
+    pub fn select(&self, key: TraitKey, ty: &Ty, trait_arguments: &[Ty]) -> (Fit, Vec<(ImplId, Vec<Ty>)>) {
+        let suited: Vec<_> = self.types.impls_of_for(key, ty).filter_map(|id| Some((id, self.apply(id, ty, trait_arguments)?))).collect();
+        let best = suited.iter().map(|(_, (fit, _))| *fit).max().unwrap_or(Fit::No);
+        // What is not known of the type or the arguments could be what suits a lesser one.
+        let is_vague = [ty].into_iter().chain(trait_arguments).any(Ty::is_blank);
+        (best, suited.into_iter().filter(|(_, (fit, _))| is_vague || *fit == best).map(|(id, (_, generics))| (id, generics)).collect())
+    }
+
+    pub fn implements(&self, ty: &Ty, bound: &Ty) -> Fit {
+        let Kind::Bound(key) = bound.kind() else { return Fit::Maybe };
+        self.deeper(|| {
+            let types = self.types;
+            if ty.is_blank() {
+                return Fit::Maybe;
+            }
+            if self.bounds_of(ty).iter().any(|own| own.kind() == bound.kind()) || ty.is_callable() && key == TraitKey::Read(types.known.callable) {
+                return Fit::Yes;
+            }
+            if let (Kind::Dyn, Kind::Hidden) = (ty.kind(), ty.argument(0).kind()) {
+                return self.implements(ty.argument(0).argument(0), bound);
+            }
+            let written = self.select(key, ty, bound.trait_arguments()).0;
+            match key {
+                _ if written == Fit::Yes || types.is_own_trait(key) => written,
+                // The standard library passes these on through pointers, and nothing derives them.
+                TraitKey::Read(id) if !types.names[id].types.is_empty() && types.names[id].name != "IntoIterator" => match (self.deref(ty), ty.kind()) {
+                    (Some(inner), _) => self.implements(&inner, bound),
+                    (None, Kind::Foreign(_) | Kind::Derived(_)) => Fit::Maybe,
+                    (None, _) => written,
+                },
+                _ => Fit::Maybe,
+            }
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! Indexes impls and traits, and remembers signatures.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Kind, Signature, TraitKey, Ty, TypeScope};
+use crate::lower::Name;
+use crate::resolve::names::{AdtId, Container, Def, Definitions, Foreign, ImplId, Namespace, TraitId};
+
+pub struct Types {
+    pub names: Definitions,
+    pub known: Known,
+    headers: Vec<Header>,
+    pub(super) signatures: Vec<OnceLock<Signature>>,
+    impls_by_head: FxHashMap<Head, Vec<ImplId>>,
+    impls_by_trait: FxHashMap<TraitKey, Vec<ImplId>>,
+    impls_by_both: FxHashMap<(TraitKey, Head), Vec<ImplId>>,
+    /// The traits that declare a function or type of each name.
+    traits_by_member: FxHashMap<Name, Vec<TraitId>>,
+    method_names: FxHashSet<Name>,
+}
+
+/// What an impl says before its items.
+pub struct Header {
+    pub generics: Vec<Name>,
+    pub self_type: Ty,
+    /// `None` for an inherent impl; unknown for a trait that is not followed.
+    pub bound: Option<Ty>,
+    pub predicates: Vec<(Ty, Ty)>,
+}
+
+/// The items of the prelude that the language itself refers to.
+pub struct Known {
+    pub future: AdtId,
+    pub guard: AdtId,
+    pub iter: AdtId,
+    pub option: AdtId,
+    pub result: AdtId,
+    pub vec: AdtId,
+    pub callable: TraitId,
+    pub from_iterator: TraitId,
+    pub item: Name,
+    pub output: Name,
+    pub target: Name,
+}
+
+/// What impls are filed under: the outermost constructor behind any references.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Head {
+    Any,
+    Plain(Kind),
+    Dyn(TraitKey),
+}
+
+impl Head {
+    pub fn of(ty: &Ty) -> Self {
+        let ty = ty.without_references();
+        match (ty.kind(), ty.argument(0).kind()) {
+            (Kind::Param(_) | Kind::Projection(_), _) => Self::Any,
+            (Kind::Dyn, Kind::Bound(key)) => Self::Dyn(key),
+            (kind, _) => Self::Plain(kind),
+        }
+    }
+}
+
+impl Header {
+    pub fn trait_key(&self) -> Option<TraitKey> {
+        match self.bound.as_ref()?.kind() {
+            Kind::Bound(key) => Some(key),
+            _ => None,
+        }
+    }
+}
+
+impl Known {
+    fn find(names: &Definitions) -> Self {
+        let def = |name| names.in_prelude(Name::from(name), Namespace::Type);
+        let adt = |name| if let Some(Def::Adt(id)) = def(name) { id } else { unreachable!("the prelude declares `{name}`") };
+        let trait_ = |name| if let Some(Def::Trait(id)) = def(name) { id } else { unreachable!("the prelude declares `{name}`") };
+        Self {
+            future: adt("Async"),
+            guard: adt("Guard"),
+            iter: adt("Iter"),
+            option: adt("Option"),
+            result: adt("Result"),
+            vec: adt("Vec"),
+            callable: trait_("Fn"),
+            from_iterator: trait_("FromIterator"),
+            item: Name::from("Item"),
+            output: Name::from("Output"),
+            target: Name::from("Target"),
+        }
+    }
+}
+
+impl Types {
+    pub fn new(names: Definitions) -> Self {
+        let header = |block: &crate::resolve::names::Impl| {
+            let generics: Vec<_> = block.generics.names().collect();
+            let scope = TypeScope { names: &names, module: block.module, generics: &generics, self_type: &Ty::UNKNOWN };
+            let self_type = scope.ty(&block.self_type);
+            let scope = TypeScope { self_type: &self_type, ..scope };
+            let bound = block.trait_path.as_ref().map(|path| scope.bound(path).unwrap_or_default());
+            let predicates = scope.predicates(&block.generics).collect();
+            Header { generics, self_type, bound, predicates }
+        };
+        let mut types = Self {
+            known: Known::find(&names),
+            headers: names.impls.par_iter().map(header).collect(),
+            signatures: names.functions.iter().map(|_| OnceLock::new()).collect(),
+            impls_by_head: FxHashMap::default(),
+            impls_by_trait: FxHashMap::default(),
+            impls_by_both: FxHashMap::default(),
+            traits_by_member: FxHashMap::default(),
+            method_names: names.written_functions().filter(|(_, function)| function.container != Container::Module).map(|(_, function)| function.name).collect(),
+            names,
+        };
+        for (id, header) in (0..).map(ImplId).zip(&types.headers) {
+            let head = Head::of(&header.self_type);
+            types.impls_by_head.entry(head).or_default().push(id);
+            if let Some(key) = header.trait_key() {
+                types.impls_by_trait.entry(key).or_default().push(id);
+                types.impls_by_both.entry((key, head)).or_default().push(id);
+            }
+        }
+        for (id, definition) in (0..).map(TraitId).zip(&types.names.traits) {
+            let members = definition.functions.iter().map(|(name, _)| name).chain(definition.types.iter().map(|(name, _)| name));
+            members.for_each(|name| types.traits_by_member.entry(*name).or_default().push(id));
+        }
+        types
+    }
+
+    pub fn header(&self, id: ImplId) -> &Header {
+        &self.headers[id.0 as usize]
+    }
+
+    /// The impls written for the head of `ty`, which leaves out blanket impls.
+    pub fn impls_for(&self, ty: &Ty) -> &[ImplId] {
+        match Head::of(ty) {
+            Head::Any | Head::Plain(Kind::Unknown) => &[],
+            head => self.impls_by_head.get(&head).map_or(&[], Vec::as_slice),
+        }
+    }
+
+    pub fn impls_of(&self, key: TraitKey) -> &[ImplId] {
+        self.impls_by_trait.get(&key).map_or(&[], Vec::as_slice)
+    }
+
+    /// The impls of a trait that could be for `ty`.
+    pub fn impls_of_for(&self, key: TraitKey, ty: &Ty) -> impl Iterator<Item = ImplId> {
+        let filed = |head| self.impls_by_both.get(&(key, head)).map_or(&[][..], Vec::as_slice);
+        let (own, blanket) = match Head::of(ty) {
+            Head::Plain(Kind::Unknown | Kind::Never | Kind::Derived(_)) => (self.impls_of(key), &[][..]),
+            Head::Any => (&[][..], filed(Head::Any)),
+            head => (filed(head), filed(Head::Any)),
+        };
+        own.iter().chain(blanket).copied()
+    }
+
+    pub fn traits_declaring(&self, name: Name) -> &[TraitId] {
+        self.traits_by_member.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether some impl or trait of the workspace has a function of this name.
+    pub fn is_method_name(&self, name: Name) -> bool {
+        self.method_names.contains(&name)
+    }
+
+    pub fn is_prelude(&self, adt: AdtId) -> bool {
+        self.names.is_prelude(self.names[adt].module)
+    }
+
+    /// Whether the trait is the workspace's own, so that all of its impls are in sight.
+    pub fn is_own_trait(&self, key: TraitKey) -> bool {
+        matches!(key, TraitKey::Read(id) if !self.names.is_prelude(self.names[id].module))
+    }
+
+    /// The type of a variant's field, in terms of the generic parameters of the whole.
+    pub fn field_type(&self, adt: AdtId, variant: u32, name: Name) -> Option<Ty> {
+        let definition = &self.names[adt];
+        let (_, written) = definition.facts.variants.get(variant as usize)?.fields.iter().find(|(field, _)| *field == name)?;
+        let generics: Vec<_> = definition.facts.generics.names().collect();
+        let self_type = &Ty::new(Kind::Adt(adt), Ty::parameters(generics.len()));
+        Some(TypeScope { names: &self.names, module: definition.module, generics: &generics, self_type }.ty(written))
+    }
+
+    pub fn future_of(&self, output: Ty) -> Ty {
+        Ty::new(Kind::Adt(self.known.future), [output])
+    }
+
+    /// A type of the standard library that has no stand-in.
+    pub fn basic(name: &str) -> Ty {
+        Kind::Foreign(Foreign::package("std").child(Name::from(name))).into()
+    }
+}

@@ -1,0 +1,216 @@
+//! A type, as far as it is known.
+
+use std::sync::Arc;
+
+use crate::lower::Name;
+use crate::lower::tree::ExprId;
+use crate::resolve::names::{AdtId, FnId, Foreign, TraitId};
+
+/// A type with more parts or levels than these keeps only its head, so that none grows for ever.
+const MAX_SIZE: u32 = 1000;
+const MAX_DEPTH: u32 = 48;
+
+/// A head and its arguments. The default is the unknown type.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Ty(Option<Arc<Parts>>);
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Parts {
+    kind: Kind,
+    arguments: Box<[Ty]>,
+    size: u32,
+    depth: u32,
+    is_generic: bool,
+    has_dyn: bool,
+}
+
+/// The head of a type. The last four are not types, but parts of [`Kind::Dyn`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Unknown,
+    /// Of what has no value, such as the contents of `None`.
+    Never,
+    Adt(AdtId),
+    Foreign(Foreign),
+    /// Of a value that foreign code returned.
+    Derived(Lineage),
+    Ref { mutable: bool },
+    Tuple,
+    /// A generic parameter of the item that the type is written in.
+    Param(u32),
+    /// An associated type of the one argument.
+    Projection(Name),
+    /// `dyn` or `impl`: bounds, and then perhaps what is behind them.
+    Dyn,
+    /// Its output, and then the generic arguments of the function that holds it.
+    Closure(FnId, ExprId),
+    /// A function as a value, with its generic arguments.
+    Function(FnId),
+    Constructor(AdtId, u32),
+    /// A foreign function or constant.
+    ForeignValue(Foreign),
+    /// A trait with its type arguments, and then its bindings.
+    Bound(TraitKey),
+    /// `Name = Type`.
+    Binding(Name),
+    /// Every type that can be behind a `dyn`.
+    Hidden,
+    /// What a function, with these generic arguments, puts behind the n-th `dyn` of its result.
+    Returned(FnId, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TraitKey {
+    Read(TraitId),
+    Foreign(Foreign),
+}
+
+/// How a value came from a foreign type, which is all that is known of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lineage {
+    /// The type, trait or function that the chain of calls starts from.
+    pub root: Foreign,
+    /// The last method called; empty if there is none.
+    pub method: Name,
+    /// The last method whose result was awaited; empty if there is none.
+    pub awaited: Name,
+}
+
+impl Lineage {
+    pub fn of(root: Foreign) -> Self {
+        Self { root, method: Name::default(), awaited: Name::default() }
+    }
+}
+
+impl From<Kind> for Ty {
+    fn from(kind: Kind) -> Self {
+        Self::new(kind, [])
+    }
+}
+
+impl Ty {
+    pub const UNKNOWN: Self = Self(None);
+
+    pub fn new(kind: Kind, arguments: impl IntoIterator<Item = Self>) -> Self {
+        if kind == Kind::Unknown {
+            return Self::UNKNOWN;
+        }
+        let arguments: Box<[Self]> = arguments.into_iter().collect();
+        let (mut size, mut depth) = (1, 1);
+        let (mut is_generic, mut has_dyn) = (matches!(kind, Kind::Param(_) | Kind::Projection(_)), kind == Kind::Dyn);
+        for parts in arguments.iter().filter_map(|argument| argument.0.as_deref()) {
+            size += parts.size;
+            depth = depth.max(parts.depth + 1);
+            is_generic |= parts.is_generic;
+            has_dyn |= parts.has_dyn;
+        }
+        if size > MAX_SIZE || depth > MAX_DEPTH {
+            return Self::new(kind, arguments.iter().map(|_| Self::UNKNOWN));
+        }
+        Self(Some(Arc::new(Parts { kind, arguments, size, depth, is_generic, has_dyn })))
+    }
+
+    pub fn reference(self, mutable: bool) -> Self {
+        Self::new(Kind::Ref { mutable }, [self])
+    }
+
+    /// `Param(0)` to `Param(count - 1)`.
+    pub fn parameters(count: usize) -> impl Iterator<Item = Self> {
+        (0..count as u32).map(|index| Kind::Param(index).into())
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.0.as_ref().map_or(Kind::Unknown, |parts| parts.kind)
+    }
+
+    pub fn arguments(&self) -> &[Self] {
+        self.0.as_ref().map_or(&[], |parts| &parts.arguments)
+    }
+
+    pub fn argument(&self, index: usize) -> &Self {
+        Self::at(self.arguments(), index)
+    }
+
+    /// The unknown type if `index` is past the end.
+    pub fn at(types: &[Self], index: usize) -> &Self {
+        static UNKNOWN: Ty = Ty::UNKNOWN;
+        types.get(index).unwrap_or(&UNKNOWN)
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.0.as_ref().map_or(0, |parts| parts.depth)
+    }
+
+    /// Whether nothing is known of it yet.
+    pub fn is_blank(&self) -> bool {
+        matches!(self.kind(), Kind::Unknown | Kind::Never)
+    }
+
+    /// Whether it holds a generic parameter or a projection.
+    pub fn is_generic(&self) -> bool {
+        self.0.as_ref().is_some_and(|parts| parts.is_generic)
+    }
+
+    pub fn has_dyn(&self) -> bool {
+        self.0.as_ref().is_some_and(|parts| parts.has_dyn)
+    }
+
+    pub fn is_callable(&self) -> bool {
+        matches!(self.kind(), Kind::Closure(..) | Kind::Function(_) | Kind::Constructor(..) | Kind::ForeignValue(_))
+    }
+
+    pub fn without_references(&self) -> &Self {
+        match self.kind() {
+            Kind::Ref { .. } => self.argument(0).without_references(),
+            _ => self,
+        }
+    }
+
+    pub fn map(&self, change: impl FnMut(&Self) -> Self) -> Self {
+        Self::new(self.kind(), self.arguments().iter().map(change))
+    }
+
+    /// Whether `test` holds for it or for a part of it.
+    pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        test(self) || self.arguments().iter().any(|argument| argument.any(test))
+    }
+
+    /// Replaces generic parameters, and leaves projections as they are.
+    pub fn substitute(&self, generics: &[Self]) -> Self {
+        match self.kind() {
+            _ if !self.is_generic() => self.clone(),
+            Kind::Param(index) => Self::at(generics, index as usize).clone(),
+            _ => self.map(|argument| argument.substitute(generics)),
+        }
+    }
+
+    /// The bounds of a `dyn`.
+    pub fn bounds(&self) -> impl Iterator<Item = &Self> {
+        self.arguments().iter().filter(|part| matches!(part.kind(), Kind::Bound(_)))
+    }
+
+    /// The [`Kind::Hidden`] or [`Kind::Returned`] of a `dyn`.
+    pub fn behind(&self) -> Option<&Self> {
+        self.arguments().last().filter(|last| matches!(last.kind(), Kind::Hidden | Kind::Returned(..)))
+    }
+
+    /// The type arguments of a bound.
+    pub fn trait_arguments(&self) -> &[Self] {
+        let all = self.arguments();
+        &all[..all.iter().position(|part| matches!(part.kind(), Kind::Binding(_))).unwrap_or(all.len())]
+    }
+
+    /// What a bound says its associated type `name` is.
+    pub fn binding(&self, name: Name) -> Option<&Self> {
+        self.arguments().iter().find(|part| part.kind() == Kind::Binding(name)).map(|binding| binding.argument(0))
+    }
+
+    /// Replaces each `dyn` that is not inside another, from left to right.
+    pub fn replace_dyns(&self, replace: &mut impl FnMut(&Self) -> Self) -> Self {
+        match self.kind() {
+            _ if !self.has_dyn() => self.clone(),
+            Kind::Dyn => replace(self),
+            _ => self.map(|argument| argument.replace_dyns(replace)),
+        }
+    }
+}
