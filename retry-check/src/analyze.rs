@@ -37,27 +37,51 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
 }
 
 fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("threads can be started").install(work)
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+        .expect("threads can be started")
+        .install(work)
 }
 
 fn infer_everything(program: &Program) {
-    let functions: Vec<_> = program.names().written_functions().map(|(id, _)| id).collect();
-    functions.into_par_iter().for_each(|id| drop(program.inference(id)));
+    let functions: Vec<_> = program
+        .names()
+        .written_functions()
+        .map(|(id, _)| id)
+        .collect();
+    functions
+        .into_par_iter()
+        .for_each(|id| _ = program.inference(id));
 }
 
 /// Records what was not read or not understood.
 fn add_gaps(program: &Program, analysis: &mut Analysis) {
-    let faults = program.lowered().flat_map(|(id, body)| body.faults.iter().map(move |fault| Unread { place: program.place(id, fault.pos), reason: fault.reason.clone() }));
-    analysis.unread.extend(program.names().unread.iter().cloned().chain(faults));
+    let faults = program.lowered().flat_map(|(id, body)| {
+        body.faults.iter().map(move |fault| Unread {
+            place: program.place(id, fault.pos),
+            reason: fault.reason.clone(),
+        })
+    });
+    analysis
+        .unread
+        .extend(program.names().unread.iter().cloned().chain(faults));
     analysis.unread.sort();
     analysis.unread.dedup();
     analysis.unresolved.sort();
     analysis.unresolved.dedup();
-    analysis.unknown_policies.sort_by(|left, right| left.place.cmp(&right.place));
-    analysis.unknown_policies.dedup_by(|left, right| left.place == right.place);
+    analysis
+        .unknown_policies
+        .sort_by(|left, right| left.place.cmp(&right.place));
+    analysis
+        .unknown_policies
+        .dedup_by(|left, right| left.place == right.place);
     analysis.coverage = Coverage {
         files: program.names().read_files.len(),
         calls: program.inferred().map(|inference| inference.calls).sum(),
-        unresolved_calls: program.inferred().map(|inference| inference.unresolved_calls).sum(),
+        unresolved_calls: program
+            .inferred()
+            .map(|inference| inference.unresolved_calls)
+            .sum(),
     };
 }

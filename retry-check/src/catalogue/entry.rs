@@ -10,7 +10,24 @@ use crate::workspace::Dependency;
 
 /// The keys of an `[[owner]]`.
 pub const KEYS: [&str; 18] = [
-    "name", "attempts", "functions", "operation", "inside", "package", "versions", "feature", "types", "methods", "awaited", "handles", "options", "layers", "settings", "powers", "off", "reason",
+    "name",
+    "attempts",
+    "functions",
+    "operation",
+    "inside",
+    "package",
+    "versions",
+    "feature",
+    "types",
+    "methods",
+    "awaited",
+    "handles",
+    "options",
+    "layers",
+    "settings",
+    "powers",
+    "off",
+    "reason",
 ];
 
 /// A retrying crate, client or function.
@@ -79,29 +96,44 @@ impl Entry {
         let text = |key| table.optional(key, |value| value.string().map(String::from));
         let names = |key| list(table, key, |value| value.string().map(String::from));
         let package = text("package")?.map(|package| package.replace('-', "_"));
-        let operation = table.optional("operation", |value| value.count(0, 255))?.map(|index| index as usize);
+        let operation = table
+            .optional("operation", |value| value.count(0, 255))?
+            .map(|index| index as usize);
         let inside = list(table, "inside", item_path)?;
         let (paths, functions) = match package {
             Some(_) => (Vec::new(), list(table, "functions", pattern)?),
             None => (list(table, "functions", item_path)?, Vec::new()),
         };
         let entry = Self {
-            name: text("name")?.or_else(|| package.iter().chain(&paths).chain(&inside).next().cloned()).unwrap_or_default(),
+            name: text("name")?
+                .or_else(|| package.iter().chain(&paths).chain(&inside).next().cloned())
+                .unwrap_or_default(),
             kind: match (is_built_in, operation) {
                 (false, _) => OwnerKind::Declared,
                 (true, Some(_)) => OwnerKind::Library,
                 (true, None) => OwnerKind::Client,
             },
             attempts: attempts(&table.require("attempts")?)?,
-            versions: table.optional("versions", |value| value.string()?.parse().map_err(|error| value.error(format!("not a version requirement: {error}"))))?,
+            versions: table.optional("versions", |value| {
+                value
+                    .string()?
+                    .parse()
+                    .map_err(|error| value.error(format!("not a version requirement: {error}")))
+            })?,
             feature: text("feature")?,
             types: names("types")?,
             methods: names("methods")?,
-            awaited: table.optional("awaited", |value| value.boolean())?.unwrap_or(false),
+            awaited: table
+                .optional("awaited", |value| value.boolean())?
+                .unwrap_or(false),
             handles: names("handles")?,
             options: names("options")?,
             layers: list(table, "layers", pattern)?,
-            settings: table.optional("settings", |value| value.table()?.entries().iter().map(setting).collect())?.unwrap_or_default(),
+            settings: table
+                .optional("settings", |value| {
+                    value.table()?.entries().iter().map(setting).collect()
+                })?
+                .unwrap_or_default(),
             powers: table.optional("powers", |value| powers(&value.table()?))?,
             off: text("off")?,
             paths,
@@ -116,15 +148,29 @@ impl Entry {
     }
 
     fn check(&self, table: &Table<'_>) -> Result<(), Error> {
-        let needs_package = ["versions", "feature", "types", "methods", "awaited", "handles", "layers"];
-        if let Some(value) = needs_package.iter().find_map(|key| table.get(key)).filter(|_| self.package.is_none()) {
-            return Err(value.key_error(format!("`{}` describes a dependency, so it needs `package`", value.key())));
+        let needs_package = [
+            "versions", "feature", "types", "methods", "awaited", "handles", "layers",
+        ];
+        if let Some(value) = needs_package
+            .iter()
+            .find_map(|key| table.get(key))
+            .filter(|_| self.package.is_none())
+        {
+            return Err(value.key_error(format!(
+                "`{}` describes a dependency, so it needs `package`",
+                value.key()
+            )));
         }
         if self.types.is_empty() == (self.awaited || !self.methods.is_empty()) {
             return Err(table.error("`types` goes together with `methods` or `awaited = true`"));
         }
-        if self.paths.is_empty() && self.functions.is_empty() && self.inside.is_empty() && self.types.is_empty() {
-            return Err(table.error("an `[[owner]]` names what retries with `functions`, `types` or `inside`"));
+        if self.paths.is_empty()
+            && self.functions.is_empty()
+            && self.inside.is_empty()
+            && self.types.is_empty()
+        {
+            return Err(table
+                .error("an `[[owner]]` names what retries with `functions`, `types` or `inside`"));
         }
         Ok(())
     }
@@ -134,28 +180,58 @@ impl Entry {
         if self.package.is_none() {
             return Some(true);
         }
-        let named = dependencies.iter().filter(|dependency| self.is_of(&dependency.package_name.replace('-', "_")));
+        let named = dependencies
+            .iter()
+            .filter(|dependency| self.is_of(&dependency.package_name.replace('-', "_")));
         let suits = |dependency: &Dependency| {
-            let has_version = self.versions.as_ref().zip(dependency.version.as_ref()).is_none_or(|(versions, version)| versions.matches(&semver::Version::new(version.major, version.minor, version.patch)));
-            has_version && self.feature.as_ref().is_none_or(|feature| dependency.features.iter().any(|on| on == feature || on == "default"))
+            let has_version = self
+                .versions
+                .as_ref()
+                .zip(dependency.version.as_ref())
+                .is_none_or(|(versions, version)| {
+                    versions.matches(&semver::Version::new(
+                        version.major,
+                        version.minor,
+                        version.patch,
+                    ))
+                });
+            has_version
+                && self.feature.as_ref().is_none_or(|feature| {
+                    dependency
+                        .features
+                        .iter()
+                        .any(|on| on == feature || on == "default")
+                })
         };
         named.map(suits).max()
     }
 
     /// Whether it describes the crate of this name.
     pub fn is_of(&self, krate: &str) -> bool {
-        self.package.as_ref().is_some_and(|package| glob_matches(package, krate))
+        self.package
+            .as_ref()
+            .is_some_and(|package| glob_matches(package, krate))
     }
 }
 
-fn list<T>(table: &Table<'_>, key: &str, read: impl Fn(&Value<'_>) -> Result<T, Error>) -> Result<Vec<T>, Error> {
-    Ok(table.optional(key, |value| value.array()?.iter().map(&read).collect())?.unwrap_or_default())
+fn list<T>(
+    table: &Table<'_>,
+    key: &str,
+    read: impl Fn(&Value<'_>) -> Result<T, Error>,
+) -> Result<Vec<T>, Error> {
+    Ok(table
+        .optional(key, |value| value.array()?.iter().map(&read).collect())?
+        .unwrap_or_default())
 }
 
 fn item_path(value: &Value<'_>) -> Result<String, Error> {
     let path = value.string()?.replace('-', "_");
     let is_whole = is_path(&path) && path.contains("::") && !path.starts_with("crate::");
-    if is_whole { Ok(path) } else { Err(value.error("expected an item path that starts with a crate's name, such as `billing::Gateway::charge`")) }
+    if is_whole {
+        Ok(path)
+    } else {
+        Err(value.error("expected an item path that starts with a crate's name, such as `billing::Gateway::charge`"))
+    }
 }
 
 fn pattern(value: &Value<'_>) -> Result<CallPattern, Error> {
@@ -164,8 +240,13 @@ fn pattern(value: &Value<'_>) -> Result<CallPattern, Error> {
 
 fn attempts(value: &Value<'_>) -> Result<Attempts, Error> {
     match value.as_str() {
-        Some(_) => value.choice(&[("unknown", Attempts::Unknown), ("unlimited", Attempts::Unbounded)]),
-        None => value.count(1, u32::MAX).map(|count| Attempts::Limited(count.into())),
+        Some(_) => value.choice(&[
+            ("unknown", Attempts::Unknown),
+            ("unlimited", Attempts::Unbounded),
+        ]),
+        None => value
+            .count(1, u32::MAX)
+            .map(|count| Attempts::Limited(count.into())),
     }
 }
 
@@ -177,12 +258,19 @@ fn setting(value: &Value<'_>) -> Result<(CallPattern, Count), Error> {
         _ => Count::Fixed(attempts(value)?),
     };
     if matches!(count, Count::Given(_)) && !call.arguments.contains(&Argument::Count) {
-        return Err(value.key_error(format!("say which argument is the count, as in `{}(n)`", call.name)));
+        return Err(value.key_error(format!(
+            "say which argument is the count, as in `{}(n)`",
+            call.name
+        )));
     }
     Ok((call, count))
 }
 
 fn powers(table: &Table<'_>) -> Result<Powers, Error> {
     table.check_keys(&["base", "factor", "caps"])?;
-    Ok(Powers { base: pattern(&table.require("base")?)?, factor: pattern(&table.require("factor")?)?, caps: list(table, "caps", pattern)? })
+    Ok(Powers {
+        base: pattern(&table.require("base")?)?,
+        factor: pattern(&table.require("factor")?)?,
+        caps: list(table, "caps", pattern)?,
+    })
 }

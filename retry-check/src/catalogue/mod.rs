@@ -19,7 +19,11 @@ pub struct Catalogue {
 pub fn read_entries(text: &str, is_built_in: bool) -> Result<Vec<Entry>, reader::Error> {
     let document = Document::parse(text)?;
     let tables = document.root().optional("owner", |value| value.array())?;
-    tables.iter().flatten().map(|value| Entry::read(&value.table()?, is_built_in)).collect()
+    tables
+        .iter()
+        .flatten()
+        .map(|value| Entry::read(&value.table()?, is_built_in))
+        .collect()
 }
 
 impl Catalogue {
@@ -27,9 +31,11 @@ impl Catalogue {
     pub fn read(workspace: &Workspace) -> Result<Self, Error> {
         let mut entries = Vec::new();
         for config in &workspace.configs {
-            entries.extend(read_entries(&config.text, false).map_err(|fault| config.invalid(fault))?);
+            entries
+                .extend(read_entries(&config.text, false).map_err(|fault| config.invalid(fault))?);
         }
-        let built_in = read_entries(include_str!("owners.toml"), true).expect("the built-in catalogue is valid");
+        let built_in = read_entries(include_str!("owners.toml"), true)
+            .expect("the built-in catalogue is valid");
         entries.extend(built_in);
         Ok(Self { entries })
     }
@@ -39,12 +45,22 @@ impl Catalogue {
         let mut entries = vec![Vec::new(); workspace.packages.len()];
         let mut dependents = vec![Vec::new(); workspace.packages.len()];
         for (index, package) in workspace.packages.iter().enumerate() {
-            package.dependencies.iter().filter_map(|dependency| dependency.package).for_each(|PackageId(used)| dependents[used].push(index));
+            package
+                .dependencies
+                .iter()
+                .filter_map(|dependency| dependency.package)
+                .for_each(|PackageId(used)| dependents[used].push(index));
         }
         for entry in &self.entries {
             // A package can hold a client that only a package it depends on names.
-            let mut verdicts: Vec<_> = workspace.packages.iter().map(|package| entry.suits(&package.dependencies)).collect();
-            let mut pending: Vec<_> = (0..verdicts.len()).filter(|&index| verdicts[index] == Some(true)).collect();
+            let mut verdicts: Vec<_> = workspace
+                .packages
+                .iter()
+                .map(|package| entry.suits(&package.dependencies))
+                .collect();
+            let mut pending: Vec<_> = (0..verdicts.len())
+                .filter(|&index| verdicts[index] == Some(true))
+                .collect();
             while let Some(index) = pending.pop() {
                 for &dependent in &dependents[index] {
                     if verdicts[dependent].is_none() {
@@ -53,7 +69,11 @@ impl Catalogue {
                     }
                 }
             }
-            entries.iter_mut().zip(verdicts).filter(|(_, verdict)| *verdict == Some(true)).for_each(|(entries, _)| entries.push(entry));
+            entries
+                .iter_mut()
+                .zip(verdicts)
+                .filter(|(_, verdict)| *verdict == Some(true))
+                .for_each(|(entries, _)| entries.push(entry));
         }
         entries
     }

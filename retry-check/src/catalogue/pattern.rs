@@ -26,7 +26,10 @@ pub enum Argument {
 impl CallPattern {
     pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
         let (path, arguments) = match text.split_once('(') {
-            Some((path, rest)) => (path, rest.strip_suffix(')').ok_or("its `(` is never closed")?),
+            Some((path, rest)) => (
+                path,
+                rest.strip_suffix(')').ok_or("its `(` is never closed")?,
+            ),
             None => (text, ""),
         };
         let mut segments = path.rsplit("::");
@@ -40,23 +43,39 @@ impl CallPattern {
             literal => Argument::Literal(literal.to_owned()),
         };
         let holder = segments.next().map(String::from);
-        Ok(Self { holder, name, arguments: arguments.split_terminator(',').map(argument).collect() })
+        Ok(Self {
+            holder,
+            name,
+            arguments: arguments.split_terminator(',').map(argument).collect(),
+        })
     }
 
     /// Whether it names `name` of the type `holder`, which is empty for a free function.
     pub fn names(&self, holder: &str, name: &str) -> bool {
-        glob_matches(&self.name, name) && self.holder.as_ref().is_none_or(|own| glob_matches(own, holder))
+        glob_matches(&self.name, name)
+            && self
+                .holder
+                .as_ref()
+                .is_none_or(|own| glob_matches(own, holder))
     }
 
     /// The words that code must have, somewhere, to make such a call.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.holder.iter().chain([&self.name]).map(String::as_str).filter(|word| !word.contains('*'))
+        self.holder
+            .iter()
+            .chain([&self.name])
+            .map(String::as_str)
+            .filter(|word| !word.contains('*'))
     }
 
     /// Whether it names a free function, or one of exactly this type.
     pub fn names_function(&self, holder: &str, name: &str) -> bool {
         // Modules are not compared, because re-exports make them unreliable.
-        match self.holder.as_ref().filter(|own| !own.starts_with(char::is_lowercase)) {
+        match self
+            .holder
+            .as_ref()
+            .filter(|own| !own.starts_with(char::is_lowercase))
+        {
             Some(_) => !holder.is_empty() && self.names(holder, name),
             None => holder.is_empty() && glob_matches(&self.name, name),
         }
@@ -64,5 +83,10 @@ impl CallPattern {
 }
 
 pub(super) fn is_path(text: &str) -> bool {
-    text.split("::").all(|segment| !segment.is_empty() && segment.chars().all(|character| character.is_alphanumeric() || "_*".contains(character)))
+    text.split("::").all(|segment| {
+        !segment.is_empty()
+            && segment
+                .chars()
+                .all(|character| character.is_alphanumeric() || "_*".contains(character))
+    })
 }

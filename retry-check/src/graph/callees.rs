@@ -51,19 +51,38 @@ struct Resolver<'g> {
 
 impl CallGraph {
     fn resolver<'g>(&'g self, caller: &'g Instance) -> Resolver<'g> {
-        Resolver { graph: self, solver: Solver::new(&self.program.types, &[]), caller }
+        Resolver {
+            graph: self,
+            solver: Solver::new(&self.program.types, &[]),
+            caller,
+        }
     }
 
     /// What the call `expr` itself runs.
     pub fn callees(&self, caller: &Instance, expr: ExprId) -> Callees {
         let (resolver, mut found) = (self.resolver(caller), Callees::default());
-        match (self.program.inference(caller.function).target(expr), &self.program.body(caller.function)[expr]) {
+        match (
+            self.program.inference(caller.function).target(expr),
+            &self.program.body(caller.function)[expr],
+        ) {
             (Some(Target::Function(functions, generics)), _) => {
-                let generics: Vec<_> = generics.iter().map(|ty| resolver.solver.instantiate(ty, &caller.generics)).collect();
-                functions.iter().for_each(|&function| resolver.function(function, &generics, &mut found));
+                let generics: Vec<_> = generics
+                    .iter()
+                    .map(|ty| resolver.solver.instantiate(ty, &caller.generics))
+                    .collect();
+                functions
+                    .iter()
+                    .for_each(|&function| resolver.function(function, &generics, &mut found));
             }
-            (Some(Target::Value), Expr::Call { callee, .. }) => return self.invoked(caller, *callee),
-            (Some(Target::Foreign(None)), Expr::Method { name, arguments, .. }) => resolver.foreign_method(arguments[0], *name, &mut found),
+            (Some(Target::Value), Expr::Call { callee, .. }) => {
+                return self.invoked(caller, *callee);
+            }
+            (
+                Some(Target::Foreign(None)),
+                Expr::Method {
+                    name, arguments, ..
+                },
+            ) => resolver.foreign_method(arguments[0], *name, &mut found),
             (Some(Target::Unresolved), _) => found.is_unresolved = true,
             _ => {}
         }
@@ -78,7 +97,8 @@ impl CallGraph {
             return found;
         }
         // A `dyn Fn` has no impls to list, so its targets are whatever is stored in it.
-        let origins = Tracer::new(self, Reach::Everywhere).origins(Value::new(caller.function, expr));
+        let origins =
+            Tracer::new(self, Reach::Everywhere).origins(Value::new(caller.function, expr));
         let mut found = Callees::default();
         if origins.len() > 1 {
             found.choice();
@@ -104,8 +124,16 @@ impl CallGraph {
         let (program, resolver) = (&self.program, self.resolver(caller));
         let (body, types) = (program.body(caller.function), &program.types);
         let modelled = match program.inference(caller.function).target(expr) {
-            Some(Target::Function(functions, _)) if types.names.is_prelude(types.names[functions[0]].module) => Some(functions[0]),
-            Some(Target::Foreign(Some(function))) if function.krate == "std" && function.name == "drop" => return SmallVec::new(),
+            Some(Target::Function(functions, _))
+                if types.names.is_prelude(types.names[functions[0]].module) =>
+            {
+                Some(functions[0])
+            }
+            Some(Target::Foreign(Some(function)))
+                if function.krate == "std" && function.name == "drop" =>
+            {
+                return SmallVec::new();
+            }
             Some(Target::Foreign(_) | Target::Unresolved) => None,
             _ if matches!(body[expr], Expr::Macro { name, .. } if name != "vec") => None,
             _ => return SmallVec::new(),
@@ -114,59 +142,111 @@ impl CallGraph {
             modelled.is_none_or(|function| {
                 let (signature, name) = (types.signature(function), types.names[function].name);
                 let parameter = Ty::at(&signature.parameters, index);
-                parameter.is_blank() || name.starts_with("spawn") || signature.callable_bound(types, parameter).is_some()
+                parameter.is_blank()
+                    || name.starts_with("spawn")
+                    || signature.callable_bound(types, parameter).is_some()
             })
         };
         let is_function = |argument: ExprId| {
-            let is_candidate = |ty: &Ty| ty.any(&mut |part| matches!(part.kind(), Kind::Closure(..) | Kind::Function(_) | Kind::Param(_) | Kind::Dyn));
+            let is_candidate = |ty: &Ty| {
+                ty.any(&mut |part| {
+                    matches!(
+                        part.kind(),
+                        Kind::Closure(..) | Kind::Function(_) | Kind::Param(_) | Kind::Dyn
+                    )
+                })
+            };
             is_candidate(program.inference(caller.function).ty(argument))
-                && resolver.solver.autoderef(&resolver.type_of(argument)).any(|step| resolver.members(&step, MAX_FACTORIES).iter().any(|member| matches!(member.kind(), Kind::Closure(..) | Kind::Function(_))))
+                && resolver
+                    .solver
+                    .autoderef(&resolver.type_of(argument))
+                    .any(|step| {
+                        resolver.members(&step, MAX_FACTORIES).iter().any(|member| {
+                            matches!(member.kind(), Kind::Closure(..) | Kind::Function(_))
+                        })
+                    })
         };
         let arguments = body.arguments(expr).iter().copied().enumerate();
-        arguments.filter(|&(index, argument)| calls_parameter(index) && is_function(argument)).map(|(_, argument)| argument).collect()
+        arguments
+            .filter(|&(index, argument)| calls_parameter(index) && is_function(argument))
+            .map(|(_, argument)| argument)
+            .collect()
     }
 }
 
 impl Resolver<'_> {
     fn type_of(&self, expr: ExprId) -> Ty {
-        self.solver.instantiate(self.graph.program.inference(self.caller.function).ty(expr), &self.caller.generics)
+        self.solver.instantiate(
+            self.graph.program.inference(self.caller.function).ty(expr),
+            &self.caller.generics,
+        )
     }
 
     fn add(&self, function: FnId, generics: &[Ty], found: &mut Callees) {
         if self.graph.program.names()[function].facts.body.is_some() {
-            found.add(Code { instance: self.graph.instance(function, generics), closure: None });
+            found.add(Code {
+                instance: self.graph.instance(function, generics),
+                closure: None,
+            });
         }
     }
 
     /// The types that can be behind a `dyn`; a `dyn` among them could be anything.
     fn members(&self, ty: &Ty, factories: u32) -> Vec<Ty> {
-        let Some(behind) = ty.behind().filter(|_| ty.kind() == Kind::Dyn) else { return vec![ty.clone()] };
+        let Some(behind) = ty.behind().filter(|_| ty.kind() == Kind::Dyn) else {
+            return vec![ty.clone()];
+        };
         let open = || Ty::new(Kind::Dyn, ty.bounds().cloned());
         let members: Vec<_> = match behind.kind() {
             Kind::Returned(function, index) if factories > 0 => {
                 let mut dyns = Vec::new();
-                self.graph.program.inference(function).returned.replace_dyns(&mut |dynamic| {
-                    dyns.push(dynamic.clone());
-                    Ty::UNKNOWN
-                });
-                self.members(&self.solver.instantiate(Ty::at(&dyns, index as usize), behind.arguments()), factories / 2)
+                self.graph
+                    .program
+                    .inference(function)
+                    .returned
+                    .replace_dyns(&mut |dynamic| {
+                        dyns.push(dynamic.clone());
+                        Ty::UNKNOWN
+                    });
+                self.members(
+                    &self
+                        .solver
+                        .instantiate(Ty::at(&dyns, index as usize), behind.arguments()),
+                    factories / 2,
+                )
             }
-            Kind::Hidden => behind.arguments().iter().flat_map(|member| self.members(member, factories)).collect(),
+            Kind::Hidden => behind
+                .arguments()
+                .iter()
+                .flat_map(|member| self.members(member, factories))
+                .collect(),
             _ => Vec::new(),
         };
         if members.is_empty() {
             return vec![open()];
         }
-        members.into_iter().map(|member| if member.is_blank() { open() } else { member }).collect()
+        members
+            .into_iter()
+            .map(|member| if member.is_blank() { open() } else { member })
+            .collect()
     }
 
     fn invoke(&self, ty: &Ty, found: &mut Callees) {
         match ty.kind() {
-            Kind::Closure(function, closure) => found.add(Code { instance: self.graph.instance(function, &ty.arguments()[1..]), closure: Some(closure) }),
+            Kind::Closure(function, closure) => found.add(Code {
+                instance: self.graph.instance(function, &ty.arguments()[1..]),
+                closure: Some(closure),
+            }),
             Kind::Function(function) => self.function(function, ty.arguments(), found),
             Kind::Constructor(..) | Kind::ForeignValue(_) => {}
-            Kind::Dyn if ty.behind().is_some() => self.each_member(ty, found, |member, found| self.invoke(member, found)),
-            _ => match self.solver.autoderef(ty).find(|step| step.is_callable() || step.behind().is_some()) {
+            Kind::Dyn if ty.behind().is_some() => {
+                self.each_member(ty, found, |member, found| self.invoke(member, found))
+            }
+            _ => match self
+                .solver
+                .autoderef(ty)
+                .find(|step| step.is_callable() || step.behind().is_some())
+            {
                 Some(inner) => self.invoke(&inner, found),
                 None => found.is_unresolved = true,
             },
@@ -179,7 +259,11 @@ impl Resolver<'_> {
             let before = found.code.len();
             visit(member, found);
             if members.len() > 1 {
-                let runs_nothing_seen = found.code.len() == before && !found.code.iter().any(|code| Some(code.instance.function) == self.function_of(member));
+                let runs_nothing_seen = found.code.len() == before
+                    && !found
+                        .code
+                        .iter()
+                        .any(|code| Some(code.instance.function) == self.function_of(member));
                 found.choice().has_unseen |= runs_nothing_seen && member.is_callable();
             }
         }
@@ -194,31 +278,55 @@ impl Resolver<'_> {
 
     fn function(&self, function: FnId, generics: &[Ty], found: &mut Callees) {
         match self.graph.program.names()[function].container {
-            Container::Trait(owner) => self.dispatch(owner, function, Ty::at(generics, 0), generics, found),
+            Container::Trait(owner) => {
+                self.dispatch(owner, function, Ty::at(generics, 0), generics, found)
+            }
             _ => self.add(function, generics, found),
         }
     }
 
     /// Finds the impls of a trait's function for `subject`.
-    fn dispatch(&self, owner: TraitId, declared: FnId, subject: &Ty, generics: &[Ty], found: &mut Callees) {
+    fn dispatch(
+        &self,
+        owner: TraitId,
+        declared: FnId,
+        subject: &Ty,
+        generics: &[Ty],
+        found: &mut Callees,
+    ) {
         let (types, key) = (self.solver.types, TraitKey::Read(owner));
-        let trait_arguments = generics.get(1..types.signature(declared).inherited).unwrap_or_default();
+        let trait_arguments = generics
+            .get(1..types.signature(declared).inherited)
+            .unwrap_or_default();
         for step in self.solver.autoderef(subject) {
             let bounds = self.solver.bounds_of(&step);
-            let is_object = step.kind() == Kind::Dyn && (bounds.is_empty() || bounds.iter().any(|bound| bound.kind() == Kind::Bound(key)));
+            let is_object = step.kind() == Kind::Dyn
+                && (bounds.is_empty()
+                    || bounds.iter().any(|bound| bound.kind() == Kind::Bound(key)));
             if is_object && step.behind().is_some() {
-                return self.each_member(&step, found, |member, found| self.dispatch(owner, declared, member, generics, found));
+                return self.each_member(&step, found, |member, found| {
+                    self.dispatch(owner, declared, member, generics, found)
+                });
             }
             let is_open = is_object || step.is_blank() || step.is_generic();
             if is_open && !types.is_own_trait(key) {
                 return;
             }
-            let mut impls = self.solver.select(key, if is_open { &Ty::UNKNOWN } else { &step }, trait_arguments).1;
+            let mut impls = self
+                .solver
+                .select(
+                    key,
+                    if is_open { &Ty::UNKNOWN } else { &step },
+                    trait_arguments,
+                )
+                .1;
             if is_open {
                 let has_bounds = |id: ImplId| {
                     let ty = types.header(id).self_type.substitute(&[]);
                     let others = step.bounds().filter(|bound| matches!(bound.kind(), Kind::Bound(other) if other != key && types.is_own_trait(other)));
-                    others.into_iter().all(|bound| self.solver.implements(&ty, bound) != Fit::No)
+                    others
+                        .into_iter()
+                        .all(|bound| self.solver.implements(&ty, bound) != Fit::No)
                 };
                 impls.retain(|&(id, _)| self.is_worth_guessing(id) && has_bounds(id));
                 found.choice().is_open = true;
@@ -237,7 +345,8 @@ impl Resolver<'_> {
             }
         }
         // A procedural macro may have written the impl, and left the default in place.
-        found.is_unresolved |= types.is_own_trait(key) && types.names[declared].facts.body.is_none();
+        found.is_unresolved |=
+            types.is_own_trait(key) && types.names[declared].facts.body.is_none();
         self.add(declared, generics, found);
     }
 
@@ -245,30 +354,53 @@ impl Resolver<'_> {
     fn is_worth_guessing(&self, id: ImplId) -> bool {
         let types = self.solver.types;
         let ty = &types.header(id).self_type;
-        let is_pointer = matches!(ty.kind(), Kind::Ref { .. }) || matches!(ty.kind(), Kind::Adt(adt) if types.is_prelude(adt) && self.solver.deref(ty).is_some());
+        let is_pointer = matches!(ty.kind(), Kind::Ref { .. })
+            || matches!(ty.kind(), Kind::Adt(adt) if types.is_prelude(adt) && self.solver.deref(ty).is_some());
         let forwards = is_pointer && matches!(ty.argument(0).kind(), Kind::Param(_) | Kind::Dyn);
         let caller = types.names[self.caller.function].container;
-        let is_default_of_it = matches!(caller, Container::Trait(_)) && ty.substitute(&[]).kind() == Ty::at(&self.caller.generics, 0).kind();
+        let is_default_of_it = matches!(caller, Container::Trait(_))
+            && ty.substitute(&[]).kind() == Ty::at(&self.caller.generics, 0).kind();
         !forwards && caller != Container::Impl(id) && !is_default_of_it
     }
 
-    fn in_impl(&self, id: ImplId, impl_generics: &[Ty], declared: FnId, generics: &[Ty], found: &mut Callees) {
+    fn in_impl(
+        &self,
+        id: ImplId,
+        impl_generics: &[Ty],
+        declared: FnId,
+        generics: &[Ty],
+        found: &mut Callees,
+    ) {
         let types = self.solver.types;
         let declaration = types.signature(declared);
         let mut written = named(&types.names[id].functions, types.names[declared].name).peekable();
         if written.peek().is_none() {
-            let subject = self.solver.instantiate(&types.header(id).self_type, impl_generics);
-            let generics: Vec<_> = [subject].into_iter().chain(generics.iter().skip(1).cloned()).collect();
+            let subject = self
+                .solver
+                .instantiate(&types.header(id).self_type, impl_generics);
+            let generics: Vec<_> = [subject]
+                .into_iter()
+                .chain(generics.iter().skip(1).cloned())
+                .collect();
             return self.add(declared, &generics, found);
         }
         for &function in written {
             let signature = types.signature(function);
-            let own = (declaration.inherited..declaration.generics.len()).map(|index| Ty::at(generics, index).clone());
+            let own = (declaration.inherited..declaration.generics.len())
+                .map(|index| Ty::at(generics, index).clone());
             let mut arguments: Vec<_> = impl_generics.iter().cloned().chain(own).collect();
             arguments.resize(signature.generic_count(), Ty::UNKNOWN);
-            let parameters = signature.parameters.iter().zip(&declaration.parameters).skip(usize::from(types.names[function].facts.has_receiver));
+            let parameters = signature
+                .parameters
+                .iter()
+                .zip(&declaration.parameters)
+                .skip(usize::from(types.names[function].facts.has_receiver));
             for (parameter, given) in parameters.filter(|(parameter, _)| parameter.is_generic()) {
-                self.solver.unify(parameter, &self.solver.instantiate(given, generics), &mut arguments);
+                self.solver.unify(
+                    parameter,
+                    &self.solver.instantiate(given, generics),
+                    &mut arguments,
+                );
             }
             self.add(function, &arguments, found);
         }
@@ -276,7 +408,11 @@ impl Resolver<'_> {
 
     /// A foreign trait's method on a generic or `dyn` receiver may be one of the workspace's.
     fn foreign_method(&self, receiver: ExprId, name: Name, found: &mut Callees) {
-        let written = self.graph.program.inference(self.caller.function).ty(receiver);
+        let written = self
+            .graph
+            .program
+            .inference(self.caller.function)
+            .ty(receiver);
         if (written.is_generic() || written.has_dyn()) && self.solver.types.is_method_name(name) {
             self.foreign_method_of(&self.type_of(receiver), name, found);
         }
@@ -286,18 +422,33 @@ impl Resolver<'_> {
         let types = self.solver.types;
         for step in self.solver.autoderef(ty) {
             if step.kind() == Kind::Dyn && step.behind().is_some() {
-                return self.each_member(&step, found, |member, found| self.foreign_method_of(member, name, found));
+                return self.each_member(&step, found, |member, found| {
+                    self.foreign_method_of(member, name, found)
+                });
             }
             for bound in self.solver.bounds_of(&step) {
-                let Kind::Bound(key @ TraitKey::Foreign(foreign)) = bound.kind() else { continue };
+                let Kind::Bound(key @ TraitKey::Foreign(foreign)) = bound.kind() else {
+                    continue;
+                };
                 // Any formatter or reader could be behind one of the basic traits.
-                for &id in types.impls_of(key).iter().filter(|&&id| !foreign.is_basic() && self.is_worth_guessing(id)) {
-                    named(&types.names[id].functions, name).for_each(|&function| self.add(function, &[], found));
-                    *found.choice() = Choice { is_open: true, has_unseen: true };
+                for &id in types
+                    .impls_of(key)
+                    .iter()
+                    .filter(|&&id| !foreign.is_basic() && self.is_worth_guessing(id))
+                {
+                    named(&types.names[id].functions, name)
+                        .for_each(|&function| self.add(function, &[], found));
+                    *found.choice() = Choice {
+                        is_open: true,
+                        has_unseen: true,
+                    };
                 }
             }
             if let Some(member) = self.solver.of_foreign_traits(&step, name).first() {
-                return member.functions.iter().for_each(|&function| self.add(function, &member.generics, found));
+                return member
+                    .functions
+                    .iter()
+                    .for_each(|&function| self.add(function, &member.generics, found));
             }
         }
     }

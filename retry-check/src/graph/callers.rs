@@ -42,9 +42,21 @@ impl CallGraph {
         self.instances_above(function, 0, &mut FxHashMap::default())
     }
 
-    fn instances_above(&self, function: FnId, height: usize, known: &mut FxHashMap<FnId, Vec<Instance>>) -> Vec<Instance> {
+    fn instances_above(
+        &self,
+        function: FnId,
+        height: usize,
+        known: &mut FxHashMap<FnId, Vec<Instance>>,
+    ) -> Vec<Instance> {
         let open = vec![self.open_instance(function)];
-        if height > MAX_HEIGHT || !self.program.types.signature(function).steers.contains(&true) {
+        if height > MAX_HEIGHT
+            || !self
+                .program
+                .types
+                .signature(function)
+                .steers
+                .contains(&true)
+        {
             return open;
         }
         if let Some(instances) = known.get(&function) {
@@ -55,9 +67,20 @@ impl CallGraph {
         let (mut instances, mut seen) = (Vec::new(), FxHashSet::default());
         for call in self.callers(function) {
             let passes_own = matches!(self.program.inference(call.function).target(call.expr), Some(Target::Function(_, generics)) if generics.iter().any(Ty::is_generic));
-            let callers = if passes_own { self.instances_above(call.function, height + 1, known) } else { vec![self.open_instance(call.function)] };
-            let called = callers.iter().flat_map(|caller| self.callees(caller, call.expr).code).map(|code| code.instance);
-            instances.extend(called.filter(|instance| instance.function == function && seen.insert(instance.clone())));
+            let callers = if passes_own {
+                self.instances_above(call.function, height + 1, known)
+            } else {
+                vec![self.open_instance(call.function)]
+            };
+            let called = callers
+                .iter()
+                .flat_map(|caller| self.callees(caller, call.expr).code)
+                .map(|code| code.instance);
+            instances.extend(
+                called.filter(|instance| {
+                    instance.function == function && seen.insert(instance.clone())
+                }),
+            );
         }
         if instances.is_empty() || instances.len() > MAX_INSTANCES {
             instances.truncate(MAX_INSTANCES);

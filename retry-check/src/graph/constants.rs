@@ -16,23 +16,35 @@ struct Evaluator<'g> {
 impl CallGraph {
     /// The value of a whole number, or a duration's nanoseconds, if every way to it agrees.
     pub fn number(&self, value: Value) -> Option<u128> {
-        Evaluator { tracer: Tracer::new(self, Reach::Frames), fuel: Cell::new(MAX_STEPS / 16) }.number(value)
+        Evaluator {
+            tracer: Tracer::new(self, Reach::Frames),
+            fuel: Cell::new(MAX_STEPS / 16),
+        }
+        .number(value)
     }
 
     pub fn duration(&self, value: Value) -> Option<Duration> {
-        self.number(value).and_then(|nanoseconds| nanoseconds.try_into().ok()).map(Duration::from_nanos)
+        self.number(value)
+            .and_then(|nanoseconds| nanoseconds.try_into().ok())
+            .map(Duration::from_nanos)
     }
 
     /// The one expression that makes the value, if there is just one.
     pub fn only_origin(&self, value: Value) -> Option<Value> {
-        <[_; 1]>::try_from(Tracer::new(self, Reach::Frames).origins(value)).ok().and_then(|[only]| only)
+        <[_; 1]>::try_from(Tracer::new(self, Reach::Frames).origins(value))
+            .ok()
+            .and_then(|[only]| only)
     }
 }
 
 impl Evaluator<'_> {
     fn number(&self, value: Value) -> Option<u128> {
         self.fuel.set(self.fuel.get().checked_sub(1)?);
-        let mut numbers = self.tracer.origins(value).into_iter().map(|origin| self.of_origin(&origin?));
+        let mut numbers = self
+            .tracer
+            .origins(value)
+            .into_iter()
+            .map(|origin| self.of_origin(&origin?));
         let first = numbers.next()??;
         numbers.all(|other| other == Some(first)).then_some(first)
     }
@@ -45,9 +57,15 @@ impl Evaluator<'_> {
         let name = match &body[origin.expr] {
             Expr::Integer(number) => return Some(u128::from(*number)),
             Expr::Text(text) => return text.parse().ok(),
-            &Expr::Binary(operator, left, right) => return arithmetic(operator, operand(left)?, operand(right)?),
+            &Expr::Binary(operator, left, right) => {
+                return arithmetic(operator, operand(left)?, operand(right)?);
+            }
             Expr::Path(_) => {
-                let Kind::ForeignValue(constant) = program.inference(origin.function).ty(origin.expr).kind() else { return None };
+                let Kind::ForeignValue(constant) =
+                    program.inference(origin.function).ty(origin.expr).kind()
+                else {
+                    return None;
+                };
                 return match (constant.parent.as_str(), constant.name.as_str()) {
                     ("u8", "MAX") => Some(u8::MAX.into()),
                     ("u16", "MAX") => Some(u16::MAX.into()),
@@ -66,14 +84,23 @@ impl Evaluator<'_> {
             "from_millis" => scaled(1_000_000),
             "from_micros" => scaled(1_000),
             "from_nanos" | "into" | "try_into" | "unwrap" | "expect" => argument(0),
-            "from" | "try_from" | "new" | "get" if self.is_integer_conversion(origin) => argument(0),
+            "from" | "try_from" | "new" | "get" if self.is_integer_conversion(origin) => {
+                argument(0)
+            }
             "min" => Some(argument(0)?.min(argument(1)?)),
             "max" => Some(argument(0)?.max(argument(1)?)),
             "saturating_add" => argument(0)?.checked_add(argument(1)?),
             "saturating_sub" => Some(argument(0)?.saturating_sub(argument(1)?)),
             "len" => {
-                let list = self.tracer.graph.only_origin(origin.beside(*body.arguments(origin.expr).first()?))?;
-                if let Expr::Array(elements) = &program.body(list.function)[list.expr] { Some(elements.len() as u128) } else { None }
+                let list = self
+                    .tracer
+                    .graph
+                    .only_origin(origin.beside(*body.arguments(origin.expr).first()?))?;
+                if let Expr::Array(elements) = &program.body(list.function)[list.expr] {
+                    Some(elements.len() as u128)
+                } else {
+                    None
+                }
             }
             _ => None,
         }
@@ -82,9 +109,13 @@ impl Evaluator<'_> {
     /// Whether a call of one argument belongs to an integer type, `NonZero` ones included.
     fn is_integer_conversion(&self, call: &Value) -> bool {
         let program = &self.tracer.graph.program;
-        let Kind::Derived(lineage) = program.inference(call.function).ty(call.expr).kind() else { return false };
+        let Kind::Derived(lineage) = program.inference(call.function).ty(call.expr).kind() else {
+            return false;
+        };
         let ty = lineage.root.name;
-        lineage.root.krate == "std" && (ty.starts_with("NonZero") || ty.starts_with(['u', 'i'])) && program.body(call.function).arguments(call.expr).len() == 1
+        lineage.root.krate == "std"
+            && (ty.starts_with("NonZero") || ty.starts_with(['u', 'i']))
+            && program.body(call.function).arguments(call.expr).len() == 1
     }
 }
 

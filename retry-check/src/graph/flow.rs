@@ -67,12 +67,22 @@ impl Value {
     }
 
     pub fn within(frames: &[Call], function: FnId, expr: ExprId) -> Self {
-        Self { function, expr, frames: frames.into(), parts: Vec::new() }
+        Self {
+            function,
+            expr,
+            frames: frames.into(),
+            parts: Vec::new(),
+        }
     }
 
     /// The whole value of another expression of the same function.
     pub fn beside(&self, expr: ExprId) -> Self {
-        Self { function: self.function, expr, frames: self.frames.clone(), parts: Vec::new() }
+        Self {
+            function: self.function,
+            expr,
+            frames: self.frames.clone(),
+            parts: Vec::new(),
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -80,7 +90,10 @@ impl Value {
     }
 
     fn at(&self, expr: ExprId) -> Self {
-        Self { expr, ..self.clone() }
+        Self {
+            expr,
+            ..self.clone()
+        }
     }
 
     fn each(&self, exprs: impl IntoIterator<Item = ExprId>) -> Source {
@@ -88,7 +101,12 @@ impl Value {
     }
 
     fn elsewhere(&self, call: Call, frames: &[Call]) -> Self {
-        Self { function: call.function, expr: call.expr, frames: frames.into(), parts: self.parts.clone() }
+        Self {
+            function: call.function,
+            expr: call.expr,
+            frames: frames.into(),
+            parts: self.parts.clone(),
+        }
     }
 
     /// What the wanted part of the wanted part is in.
@@ -108,7 +126,12 @@ impl Value {
 impl Body {
     /// The expressions whose value the function, closure or async block with this body returns.
     pub fn results(&self, body: ExprId) -> Vec<ExprId> {
-        let is_own = |id| !self.ancestors(id).take_while(|&outer| outer <= body).any(|outer| matches!(self[outer], Expr::Closure(_) | Expr::Async(_)));
+        let is_own = |id| {
+            !self
+                .ancestors(id)
+                .take_while(|&outer| outer <= body)
+                .any(|outer| matches!(self[outer], Expr::Closure(_) | Expr::Async(_)))
+        };
         let early = self.within(body).filter_map(|(id, expr)| match expr {
             Expr::Return(value) if is_own(id) => *value,
             _ => None,
@@ -118,7 +141,10 @@ impl Body {
 
     /// Whether the statement `earlier` has always run when `later` does.
     pub fn always_precedes(&self, earlier: ExprId, later: ExprId) -> bool {
-        earlier < later && self.parent(earlier).is_some_and(|block| matches!(self[block], Expr::Block(_)) && self.contains(block, later))
+        earlier < later
+            && self.parent(earlier).is_some_and(|block| {
+                matches!(self[block], Expr::Block(_)) && self.contains(block, later)
+            })
     }
 }
 
@@ -134,7 +160,11 @@ impl<'a> Tracer<'a> {
             if !seen.insert(value.clone()) {
                 continue;
             }
-            match if seen.len() > MAX_STEPS { Source::Unseen } else { self.step(&value) } {
+            match if seen.len() > MAX_STEPS {
+                Source::Unseen
+            } else {
+                self.step(&value)
+            } {
                 Source::Origin => origins.push(Some(value)),
                 Source::From(sources) => pending.extend(sources),
                 Source::Unseen if origins.contains(&None) => {}
@@ -146,10 +176,18 @@ impl<'a> Tracer<'a> {
 
     pub fn step(&self, value: &Value) -> Source {
         let is_too_deep = value.parts.len() > MAX_NESTING || value.frames.len() > 2 * MAX_NESTING;
-        let source = if is_too_deep { Source::Unseen } else { self.source(value) };
+        let source = if is_too_deep {
+            Source::Unseen
+        } else {
+            self.source(value)
+        };
         match (source, value.parts.last()) {
             // The object is out of sight, but what is ever stored in its field is not.
-            (Source::Origin | Source::Unseen, Some(&Part::Field(field))) if !matches!(self.reach, Reach::Frames) => self.stored_in(field, &value.inner(value.expr)),
+            (Source::Origin | Source::Unseen, Some(&Part::Field(field)))
+                if !matches!(self.reach, Reach::Frames) =>
+            {
+                self.stored_in(field, &value.inner(value.expr))
+            }
             (Source::Origin, Some(_)) => Source::Unseen,
             (source, _) => source,
         }
@@ -158,16 +196,36 @@ impl<'a> Tracer<'a> {
     fn source(&self, value: &Value) -> Source {
         let program = &self.graph.program;
         let body = program.body(value.function);
-        let broken = |label| body.within(value.expr).filter_map(move |(_, expr)| if let Expr::Break(target, given) = expr { given.filter(|_| Some(*target) == label) } else { None });
+        let broken = |label| {
+            body.within(value.expr).filter_map(move |(_, expr)| {
+                if let Expr::Break(target, given) = expr {
+                    given.filter(|_| Some(*target) == label)
+                } else {
+                    None
+                }
+            })
+        };
         match &body[value.expr] {
             Expr::Local(local) => self.local(value, *local),
             Expr::Field(base, name) => {
                 let ty = program.inference(value.function).ty(*base);
-                let part = program.solver(value.function).autoderef(ty).find_map(|step| match step.kind() {
-                    Kind::Adt(adt) if program.types.field_type(adt, 0, *name).is_some() && !program.types.is_prelude(adt) => Some(Part::Field(Field { adt, variant: 0, name: *name })),
-                    Kind::Tuple => name.parse().ok().map(Part::Element),
-                    _ => None,
-                });
+                let part = program
+                    .solver(value.function)
+                    .autoderef(ty)
+                    .find_map(|step| match step.kind() {
+                        Kind::Adt(adt)
+                            if program.types.field_type(adt, 0, *name).is_some()
+                                && !program.types.is_prelude(adt) =>
+                        {
+                            Some(Part::Field(Field {
+                                adt,
+                                variant: 0,
+                                name: *name,
+                            }))
+                        }
+                        Kind::Tuple => name.parse().ok().map(Part::Element),
+                        _ => None,
+                    });
                 match (part, self.reach) {
                     (Some(Part::Field(field)), Reach::Everywhere) => self.stored_in(field, value),
                     (Some(part), _) => Source::From(vec![value.outer(*base, [part])]),
@@ -175,19 +233,45 @@ impl<'a> Tracer<'a> {
                 }
             }
             Expr::Index(..) if matches!(self.reach, Reach::Frames) => Source::Unseen,
-            Expr::Ref { to: inner, .. } | Expr::Deref(inner) | Expr::Await(inner) | Expr::Try(inner) | Expr::Cast(inner, _) | Expr::Index(inner, _) => value.each([*inner]),
+            Expr::Ref { to: inner, .. }
+            | Expr::Deref(inner)
+            | Expr::Await(inner)
+            | Expr::Try(inner)
+            | Expr::Cast(inner, _)
+            | Expr::Index(inner, _) => value.each([*inner]),
             Expr::Async(block) => value.each(body.results(*block)),
-            Expr::Block(block) => value.each(block.tail.into_iter().chain(block.label.into_iter().flat_map(|label| broken(Some(label))))),
+            Expr::Block(block) => value.each(
+                block.tail.into_iter().chain(
+                    block
+                        .label
+                        .into_iter()
+                        .flat_map(|label| broken(Some(label))),
+                ),
+            ),
             Expr::Loop(looping) => value.each(broken(Some(looping.label))),
-            Expr::If { then, otherwise, .. } => value.each([*then].into_iter().chain(*otherwise)),
+            Expr::If {
+                then, otherwise, ..
+            } => value.each([*then].into_iter().chain(*otherwise)),
             Expr::Match(_, arms) => value.each(arms.iter().map(|arm| arm.body)),
             Expr::Select(arms) => value.each(arms.iter().map(|(_, arm)| arm.body)),
             Expr::Return(_) | Expr::Break(..) | Expr::Continue(_) => value.each([]),
             Expr::Macro { name, .. } if never_returns(*name) || *name == "bail" => value.each([]),
-            Expr::Macro { name, arguments, .. } if *name == "vec" && !matches!(self.reach, Reach::Frames) => value.each(arguments.iter().copied()),
-            Expr::Array(elements) if !matches!(self.reach, Reach::Frames) => value.each(elements.iter().copied()),
+            Expr::Macro {
+                name, arguments, ..
+            } if *name == "vec" && !matches!(self.reach, Reach::Frames) => {
+                value.each(arguments.iter().copied())
+            }
+            Expr::Array(elements) if !matches!(self.reach, Reach::Frames) => {
+                value.each(elements.iter().copied())
+            }
             Expr::Tuple(elements) => match value.parts.last() {
-                Some(&Part::Element(index)) => Source::From(elements.get(index).map(|&element| value.inner(element)).into_iter().collect()),
+                Some(&Part::Element(index)) => Source::From(
+                    elements
+                        .get(index)
+                        .map(|&element| value.inner(element))
+                        .into_iter()
+                        .collect(),
+                ),
                 _ => Source::Origin,
             },
             _ => self.named(value, body),
@@ -198,34 +282,81 @@ impl<'a> Tracer<'a> {
         let (program, names) = (&self.graph.program, self.graph.program.names());
         let results = |function: FnId, root: Option<ExprId>, frames: &[Call]| {
             let body = program.body(function);
-            let root = root.and_then(|id| if let Expr::Closure(closure) = &body[id] { Some(closure.body) } else { None }).unwrap_or(body.root);
-            body.results(root).into_iter().map(|expr| value.elsewhere(Call { function, expr }, frames)).collect::<Vec<_>>()
+            let root = root
+                .and_then(|id| {
+                    if let Expr::Closure(closure) = &body[id] {
+                        Some(closure.body)
+                    } else {
+                        None
+                    }
+                })
+                .unwrap_or(body.root);
+            body.results(root)
+                .into_iter()
+                .map(|expr| value.elsewhere(Call { function, expr }, frames))
+                .collect::<Vec<_>>()
         };
         match program.inference(value.function).target(value.expr) {
-            Some(Target::Constant(constant, _)) if names[*constant].container.is_final() && names[*constant].facts.body.is_some() => Source::From(results(*constant, None, &[])),
+            Some(Target::Constant(constant))
+                if names[*constant].container.is_final()
+                    && names[*constant].facts.body.is_some() =>
+            {
+                Source::From(results(*constant, None, &[]))
+            }
             // `Some(x)` and `Ok(x)` are as good as `x`, and `None` and `Err` hold nothing wanted.
-            Some(&Target::Constructor(adt, variant)) if program.types.is_prelude(adt) => match names[adt].facts.variants[variant as usize].name.as_str() {
-                "None" if matches!(self.reach, Reach::Frames) => Source::Origin,
-                "None" | "Err" => value.each([]),
-                _ => value.each(body.arguments(value.expr).iter().copied()),
-            },
+            Some(&Target::Constructor(adt, variant)) if program.types.is_prelude(adt) => {
+                match names[adt].facts.variants[variant as usize].name.as_str() {
+                    "None" if matches!(self.reach, Reach::Frames) => Source::Origin,
+                    "None" | "Err" => value.each([]),
+                    _ => value.each(body.arguments(value.expr).iter().copied()),
+                }
+            }
             Some(&Target::Constructor(adt, variant)) => match value.parts.last() {
-                Some(&Part::Field(field)) if (field.adt, field.variant) == (adt, variant) => match (given_for(body, value.expr, field), &body[value.expr]) {
-                    (Some(given), _) => Source::From(vec![value.inner(given)]),
-                    (None, Expr::Struct { rest, .. }) => value.each(*rest),
-                    (None, _) => Source::Unseen,
-                },
+                Some(&Part::Field(field)) if (field.adt, field.variant) == (adt, variant) => {
+                    match (given_for(body, value.expr, field), &body[value.expr]) {
+                        (Some(given), _) => Source::From(vec![value.inner(given)]),
+                        (None, Expr::Struct { rest, .. }) => value.each(*rest),
+                        (None, _) => Source::Unseen,
+                    }
+                }
                 Some(&Part::Field(field)) if field.adt == adt => value.each([]),
                 _ => Source::Origin,
             },
             Some(Target::Function(..) | Target::Value) => {
-                let callees = self.graph.callees(&self.graph.open_instance(value.function), value.expr);
-                let frames: Vec<_> = value.frames.iter().copied().chain([Call { function: value.function, expr: value.expr }]).collect();
-                let is_guess = callees.choice.is_some_and(|choice| choice.is_open) && matches!(self.reach, Reach::Frames);
+                let callees = self
+                    .graph
+                    .callees(&self.graph.open_instance(value.function), value.expr);
+                let frames: Vec<_> = value
+                    .frames
+                    .iter()
+                    .copied()
+                    .chain([Call {
+                        function: value.function,
+                        expr: value.expr,
+                    }])
+                    .collect();
+                let is_guess = callees.choice.is_some_and(|choice| choice.is_open)
+                    && matches!(self.reach, Reach::Frames);
                 match program.inference(value.function).target(value.expr) {
                     _ if is_guess => Source::Unseen,
-                    _ if !callees.code.is_empty() => Source::From(callees.code.iter().flat_map(|code| results(code.instance.function, code.closure, if code.closure.is_some() { &[] } else { &frames })).collect()),
-                    Some(Target::Function(functions, _)) if names.is_prelude(names[functions[0]].module) => self.through_prelude(value, body, functions[0]),
+                    _ if !callees.code.is_empty() => Source::From(
+                        callees
+                            .code
+                            .iter()
+                            .flat_map(|code| {
+                                results(
+                                    code.instance.function,
+                                    code.closure,
+                                    if code.closure.is_some() { &[] } else { &frames },
+                                )
+                            })
+                            .collect(),
+                    ),
+                    Some(Target::Function(functions, _))
+                        if names.is_prelude(names[functions[0]].module) =>
+                    {
+                        self.through_prelude(value, body, functions[0])
+                    }
                     _ => Source::Unseen,
                 }
             }
@@ -243,36 +374,74 @@ impl<'a> Tracer<'a> {
             other => other.clone(),
         };
         let result = contents(&signature.result);
-        let carries = |ty: &Ty| contents(ty).any(&mut |part| matches!(part.kind(), Kind::Param(_)) && result.any(&mut |wanted| wanted == part));
+        let carries = |ty: &Ty| {
+            contents(ty).any(&mut |part| {
+                matches!(part.kind(), Kind::Param(_)) && result.any(&mut |wanted| wanted == part)
+            })
+        };
         let mut sources = Vec::new();
         for (&argument, parameter) in body.arguments(value.expr).iter().zip(&signature.parameters) {
-            let output = signature.callable_bound(types, parameter).map(|bound| bound.binding(types.known.output).is_some_and(carries));
-            match (output.or(name.starts_with("get_or_").then_some(parameter.is_blank())), &body[argument]) {
+            let output = signature
+                .callable_bound(types, parameter)
+                .map(|bound| bound.binding(types.known.output).is_some_and(carries));
+            match (
+                output.or(name.starts_with("get_or_").then_some(parameter.is_blank())),
+                &body[argument],
+            ) {
                 (Some(true), Expr::Closure(closure)) => sources.extend(body.results(closure.body)),
                 // `.map(Arc::new)` hands on what the receiver holds.
-                (Some(true), _) if matches!(body[value.expr], Expr::Method { .. }) && !matches!(self.reach, Reach::Frames) => sources.push(body.arguments(value.expr)[0]),
+                (Some(true), _)
+                    if matches!(body[value.expr], Expr::Method { .. })
+                        && !matches!(self.reach, Reach::Frames) =>
+                {
+                    sources.push(body.arguments(value.expr)[0])
+                }
                 (Some(true), _) => return Source::Unseen,
                 (None, _) if carries(parameter) => sources.push(argument),
                 _ => {}
             }
         }
         if name.ends_with("_or_default") || sources.is_empty() {
-            return if name == "default" { Source::Origin } else { Source::Unseen };
+            return if name == "default" {
+                Source::Origin
+            } else {
+                Source::Unseen
+            };
         }
         value.each(sources)
     }
 
     fn local(&self, value: &Value, local: LocalId) -> Source {
         let program = &self.graph.program;
-        let (body, inference) = (program.body(value.function), program.inference(value.function));
+        let (body, inference) = (
+            program.body(value.function),
+            program.inference(value.function),
+        );
         let mut sources = Vec::new();
-        let may_change = body[local].mutable || body.scrutinee(local).is_none() && matches!(body[local].origin, Origin::Pattern(origin) if matches!(body[origin], Expr::Bind(_)));
+        let may_change = body[local].mutable
+            || body.scrutinee(local).is_none()
+                && matches!(body[local].origin, Origin::Pattern(origin) if matches!(body[origin], Expr::Bind(_)));
         for (id, expr) in body.within(body.root).rev().filter(|_| may_change) {
-            let Expr::Assign { target, operator, value: assigned } = *expr else { continue };
-            let shares_loop = || body.ancestors(id).any(|outer| matches!(body[outer], Expr::Loop(_)) && body.contains(outer, value.expr));
+            let Expr::Assign {
+                target,
+                operator,
+                value: assigned,
+            } = *expr
+            else {
+                continue;
+            };
+            let shares_loop = || {
+                body.ancestors(id).any(|outer| {
+                    matches!(body[outer], Expr::Loop(_)) && body.contains(outer, value.expr)
+                })
+            };
             let source = match (&body[target], value.parts.last()) {
                 (Expr::Local(changed), _) if *changed == local => value.at(assigned),
-                (Expr::Field(base, name), Some(Part::Field(field))) if *name == field.name && body.base_local(*base) == Some(local) => value.inner(assigned),
+                (Expr::Field(base, name), Some(Part::Field(field)))
+                    if *name == field.name && body.base_local(*base) == Some(local) =>
+                {
+                    value.inner(assigned)
+                }
                 _ => continue,
             };
             if id > value.expr && !shares_loop() {
@@ -288,14 +457,32 @@ impl<'a> Tracer<'a> {
         }
         let field = inference.bound_fields.get(&local);
         let first = match (body[local].origin, field) {
-            (_, Some(&field)) if matches!(self.reach, Reach::Everywhere) => self.stored_in(field, value),
-            (Origin::Parameter(index), _) => self.argument(&value.outer(value.expr, parts_to(&body.parameters[index], local, field)), index),
+            (_, Some(&field)) if matches!(self.reach, Reach::Everywhere) => {
+                self.stored_in(field, value)
+            }
+            (Origin::Parameter(index), _) => self.argument(
+                &value.outer(value.expr, parts_to(&body.parameters[index], local, field)),
+                index,
+            ),
             (Origin::Pattern(origin), _) => match (&body[origin], body.scrutinee(local)) {
-                (expr, Some(scrutinee)) => Source::From(vec![value.outer(scrutinee, patterns_of(expr).into_iter().flat_map(|pattern| parts_to(pattern, local, field)))]),
+                (expr, Some(scrutinee)) => Source::From(vec![
+                    value.outer(
+                        scrutinee,
+                        patterns_of(expr)
+                            .into_iter()
+                            .flat_map(|pattern| parts_to(pattern, local, field)),
+                    ),
+                ]),
                 (Expr::Bind(_), None) => value.each([]),
                 // The parameter of a closure given to `map` and its kin is what the receiver holds.
-                _ => match body.parent(origin).filter(|&call| matches!(body[call], Expr::Method { .. }) && matches!(inference.target(call), Some(Target::Function(..))) && program.foreign_name(value.function, call).is_some()) {
-                    Some(call) if !matches!(self.reach, Reach::Frames) => value.each([body.arguments(call)[0]]),
+                _ => match body.parent(origin).filter(|&call| {
+                    matches!(body[call], Expr::Method { .. })
+                        && matches!(inference.target(call), Some(Target::Function(..)))
+                        && program.foreign_name(value.function, call).is_some()
+                }) {
+                    Some(call) if !matches!(self.reach, Reach::Frames) => {
+                        value.each([body.arguments(call)[0]])
+                    }
                     _ => Source::Unseen,
                 },
             },
@@ -308,31 +495,57 @@ impl<'a> Tracer<'a> {
 
     fn argument(&self, value: &Value, index: usize) -> Source {
         let given = |call: &Call, frames: &[Call]| {
-            let expr = *self.graph.program.body(call.function).arguments(call.expr).get(index)?;
+            let expr = *self
+                .graph
+                .program
+                .body(call.function)
+                .arguments(call.expr)
+                .get(index)?;
             Some(value.elsewhere(Call { expr, ..*call }, frames))
         };
         let calls: Vec<_> = match (value.frames.split_last(), self.reach) {
-            (Some((call, outer)), _) => return given(call, outer).map_or(Source::Unseen, |given| Source::From(vec![given])),
+            (Some((call, outer)), _) => {
+                return given(call, outer).map_or(Source::Unseen, |given| Source::From(vec![given]));
+            }
             (None, Reach::Frames) => Vec::new(),
             (None, Reach::Everywhere) => self.graph.callers(value.function).iter().collect(),
             (None, Reach::Along(reached)) => {
                 let all = self.graph.callers(value.function);
                 let is_narrowed = all.iter().any(|call| reached.contains(call));
-                all.iter().filter(|call| !is_narrowed || reached.contains(call)).collect()
+                all.iter()
+                    .filter(|call| !is_narrowed || reached.contains(call))
+                    .collect()
             }
         };
         match (calls.is_empty(), value.parts.last()) {
-            (true, Some(&Part::Field(field))) if !matches!(self.reach, Reach::Frames) => self.stored_in(field, &value.inner(value.expr)),
+            (true, Some(&Part::Field(field))) if !matches!(self.reach, Reach::Frames) => {
+                self.stored_in(field, &value.inner(value.expr))
+            }
             (true, _) => Source::Unseen,
-            (false, _) => Source::From(calls.into_iter().filter_map(|call| given(call, &[])).collect()),
+            (false, _) => Source::From(
+                calls
+                    .into_iter()
+                    .filter_map(|call| given(call, &[]))
+                    .collect(),
+            ),
         }
     }
 
     fn stored_in(&self, field: Field, value: &Value) -> Source {
-        let cell = self.graph.writes.lock().map(|mut writes| Arc::clone(writes.entry(field).or_default())).unwrap_or_default();
+        let cell = self
+            .graph
+            .writes
+            .lock()
+            .map(|mut writes| Arc::clone(writes.entry(field).or_default()))
+            .unwrap_or_default();
         match &cell.get_or_init(|| self.find_writes(field))[..] {
             [] => Source::Unseen,
-            writes => Source::From(writes.iter().map(|&write| value.elsewhere(write, &[])).collect()),
+            writes => Source::From(
+                writes
+                    .iter()
+                    .map(|&write| value.elsewhere(write, &[]))
+                    .collect(),
+            ),
         }
     }
 
@@ -340,27 +553,52 @@ impl<'a> Tracer<'a> {
         let (program, names) = (&self.graph.program, self.graph.program.names());
         let adt = &names[field.adt];
         let variant = &adt.facts.variants[field.variant as usize];
-        let built_as = if adt.facts.is_enum { variant.name } else { adt.name };
-        let mut functions = self.graph.mentioning(if variant.has_named_fields { field.name } else { built_as });
+        let built_as = if adt.facts.is_enum {
+            variant.name
+        } else {
+            adt.name
+        };
+        let mut functions = self.graph.mentioning(if variant.has_named_fields {
+            field.name
+        } else {
+            built_as
+        });
         if !variant.has_named_fields && !adt.facts.is_enum {
             // Its own functions can build it as `Self(..)`.
             let impls = program.types.impls_for(&Kind::Adt(field.adt).into());
-            functions.extend(impls.iter().flat_map(|&id| &names[id].functions).map(|&(_, function)| function));
+            functions.extend(
+                impls
+                    .iter()
+                    .flat_map(|&id| &names[id].functions)
+                    .map(|&(_, function)| function),
+            );
             functions.sort_unstable();
             functions.dedup();
         }
         let mut writes = Vec::new();
         for function in functions {
             let body = program.body(function);
-            let is_holder = |base| program.solver(function).autoderef(program.inference(function).ty(base)).any(|step| step.kind() == Kind::Adt(field.adt));
+            let is_holder = |base| {
+                program
+                    .solver(function)
+                    .autoderef(program.inference(function).ty(base))
+                    .any(|step| step.kind() == Kind::Adt(field.adt))
+            };
             let is_the_field = |place| matches!(body[place], Expr::Field(base, name) if name == field.name && is_holder(base));
             let builds_it = |id| matches!(program.inference(function).target(id), Some(&Target::Constructor(adt, variant)) if (adt, variant) == (field.adt, field.variant));
             for (id, expr) in body.all() {
                 let written = match expr {
-                    Expr::Struct { .. } | Expr::Call { .. } => given_for(body, id, field).filter(|_| builds_it(id)),
+                    Expr::Struct { .. } | Expr::Call { .. } => {
+                        given_for(body, id, field).filter(|_| builds_it(id))
+                    }
                     Expr::Assign { target, value, .. } => is_the_field(*target).then_some(*value),
-                    Expr::Method { name, arguments, .. } if matches!(name.as_str(), "push" | "insert" | "set" | "replace") && arguments.len() > 1 => {
-                        (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some()).then(|| arguments[arguments.len() - 1])
+                    Expr::Method {
+                        name, arguments, ..
+                    } if matches!(name.as_str(), "push" | "insert" | "set" | "replace")
+                        && arguments.len() > 1 =>
+                    {
+                        (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some())
+                            .then(|| arguments[arguments.len() - 1])
                     }
                     _ => None,
                 };
@@ -374,8 +612,14 @@ impl<'a> Tracer<'a> {
 /// What a struct literal or a constructor's call gives for a field.
 fn given_for(body: &Body, constructor: ExprId, field: Field) -> Option<ExprId> {
     match &body[constructor] {
-        Expr::Struct { fields, .. } => fields.iter().find(|(name, _)| *name == field.name).map(|&(_, value)| value),
-        _ => body.arguments(constructor).get(field.name.parse::<usize>().ok()?).copied(),
+        Expr::Struct { fields, .. } => fields
+            .iter()
+            .find(|(name, _)| *name == field.name)
+            .map(|&(_, value)| value),
+        _ => body
+            .arguments(constructor)
+            .get(field.name.parse::<usize>().ok()?)
+            .copied(),
     }
 }
 
@@ -391,12 +635,21 @@ fn patterns_of(expr: &Expr) -> Vec<&Pat> {
 /// The way from what `pattern` matches to `local`, last step first.
 fn parts_to(pattern: &Pat, local: LocalId, field: Option<&Field>) -> Vec<Part> {
     if let Some(&field) = field {
-        return if pattern.binds(local) { vec![Part::Field(field)] } else { Vec::new() };
+        return if pattern.binds(local) {
+            vec![Part::Field(field)]
+        } else {
+            Vec::new()
+        };
     }
     let mut parts = Vec::new();
     pattern.walk(&mut |inner| {
         if let Pat::Tuple(elements) = inner {
-            parts.extend(elements.iter().position(|element| element.binds(local)).map(Part::Element));
+            parts.extend(
+                elements
+                    .iter()
+                    .position(|element| element.binds(local))
+                    .map(Part::Element),
+            );
         }
     });
     parts.reverse();

@@ -18,32 +18,59 @@ pub struct Index {
 }
 
 fn mentions(function: &Function) -> &[Mention] {
-    function.facts.body.as_ref().map_or(&[], |body| &body.mentions)
+    function
+        .facts
+        .body
+        .as_ref()
+        .map_or(&[], |body| &body.mentions)
 }
 
 impl Index {
     pub fn new(names: &Definitions) -> Self {
         let mut stand_ins: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for definition in &names.macros {
-            definition.rules.mentions.iter().for_each(|&word| stand_ins.entry(word).or_default().push(Mention::of(&definition.name)));
+            definition.rules.mentions.iter().for_each(|&word| {
+                stand_ins
+                    .entry(word)
+                    .or_default()
+                    .push(Mention::of(&definition.name))
+            });
         }
         for (name, bindings) in names.modules.iter().flat_map(|module| &module.bindings) {
             for binding in bindings {
-                if let Target::Import(path) = &binding.target && path.name() != *name && *name != "_" {
-                    stand_ins.entry(Mention::of(&path.name())).or_default().push(Mention::of(name));
+                if let Target::Import(path) = &binding.target
+                    && path.name() != *name
+                    && *name != "_"
+                {
+                    stand_ins
+                        .entry(Mention::of(&path.name()))
+                        .or_default()
+                        .push(Mention::of(name));
                 }
             }
         }
-        Self { stand_ins, buckets: OnceLock::new() }
+        Self {
+            stand_ins,
+            buckets: OnceLock::new(),
+        }
     }
 
     fn buckets(&self, names: &Definitions) -> &(Vec<u32>, Vec<FnId>) {
         self.buckets.get_or_init(|| {
-            let all = || names.written_functions().flat_map(|(id, function)| mentions(function).iter().map(move |word| (id, word.bucket(BUCKETS))));
+            let all = || {
+                names.written_functions().flat_map(|(id, function)| {
+                    mentions(function)
+                        .iter()
+                        .map(move |word| (id, word.bucket(BUCKETS)))
+                })
+            };
             let mut starts = vec![0_u32; BUCKETS + 1];
             all().for_each(|(_, bucket)| starts[bucket + 1] += 1);
             (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
-            let (mut next, mut functions) = (starts.clone(), vec![FnId::default(); starts[BUCKETS] as usize]);
+            let (mut next, mut functions) = (
+                starts.clone(),
+                vec![FnId::default(); starts[BUCKETS] as usize],
+            );
             for (id, bucket) in all() {
                 functions[next[bucket] as usize] = id;
                 next[bucket] += 1;
@@ -60,7 +87,10 @@ impl Words {
     pub fn are_in(&self, function: &Function) -> bool {
         let mentions = mentions(function);
         if self.0.len() * 4 < mentions.len() {
-            return self.0.iter().any(|word| mentions.binary_search(word).is_ok());
+            return self
+                .0
+                .iter()
+                .any(|word| mentions.binary_search(word).is_ok());
         }
         mentions.iter().any(|word| self.0.contains(word))
     }
@@ -86,7 +116,11 @@ impl CallGraph {
         for word in self.words([name.as_str()]).0 {
             let bucket = word.bucket(BUCKETS);
             let candidates = &functions[starts[bucket] as usize..starts[bucket + 1] as usize];
-            found.extend(candidates.iter().filter(|&&id| mentions(&names[id]).binary_search(&word).is_ok()));
+            found.extend(
+                candidates
+                    .iter()
+                    .filter(|&&id| mentions(&names[id]).binary_search(&word).is_ok()),
+            );
         }
         found.sort_unstable();
         found.dedup();

@@ -12,8 +12,8 @@ mod tasks;
 use std::sync::{Arc, OnceLock};
 
 pub use callees::{Callees, Choice};
-pub use mentions::Words;
 pub use flow::{MAX_STEPS, Reach, Source, Tracer, Value};
+pub use mentions::Words;
 pub use tasks::{Task, Tasks};
 
 use crate::lower::tree::ExprId;
@@ -51,8 +51,18 @@ pub struct Code {
 
 impl CallGraph {
     pub fn new(program: Program) -> Self {
-        let callers = program.names().functions.iter().map(|_| OnceLock::new()).collect();
-        Self { mentions: mentions::Index::new(program.names()), program, callers, writes: flow::Writes::default() }
+        let callers = program
+            .names()
+            .functions
+            .iter()
+            .map(|_| OnceLock::new())
+            .collect();
+        Self {
+            mentions: mentions::Index::new(program.names()),
+            program,
+            callers,
+            writes: flow::Writes::default(),
+        }
     }
 
     pub fn instance(&self, function: FnId, generics: &[Ty]) -> Instance {
@@ -62,11 +72,17 @@ impl CallGraph {
             given if !given.is_blank() && !given.is_generic() => given.clone(),
             // Its bounds are all that is known of it.
             _ => {
-                let own = signature.predicates.iter().filter(|(subject, _)| subject.kind() == Kind::Param(index as u32));
+                let own = signature
+                    .predicates
+                    .iter()
+                    .filter(|(subject, _)| subject.kind() == Kind::Param(index as u32));
                 Ty::new(Kind::Dyn, own.map(|(_, bound)| bound.kind().into()))
             }
         };
-        Instance { function, generics: signature.steers.iter().enumerate().map(argument).collect() }
+        Instance {
+            function,
+            generics: signature.steers.iter().enumerate().map(argument).collect(),
+        }
     }
 
     /// The function as any caller might use it.

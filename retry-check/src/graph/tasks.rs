@@ -18,7 +18,11 @@ pub struct Task {
 
 impl Task {
     pub fn then(self, next: Self) -> Self {
-        Self { is_spawned: self.is_spawned || next.is_spawned, is_detached: self.is_detached || next.is_detached, loses_scope: self.loses_scope || next.loses_scope }
+        Self {
+            is_spawned: self.is_spawned || next.is_spawned,
+            is_detached: self.is_detached || next.is_detached,
+            loses_scope: self.loses_scope || next.loses_scope,
+        }
     }
 }
 
@@ -34,7 +38,9 @@ impl Program {
     pub fn foreign_name(&self, function: FnId, call: ExprId) -> Option<Name> {
         let names = self.names();
         match self.inference(function).target(call)? {
-            Target::Function(functions, _) if names.is_prelude(names[functions[0]].module) => Some(names[functions[0]].name),
+            Target::Function(functions, _) if names.is_prelude(names[functions[0]].module) => {
+                Some(names[functions[0]].name)
+            }
             Target::Foreign(Some(foreign)) => Some(foreign.name),
             Target::Foreign(None) | Target::Unresolved => self.body(function).name(call),
             _ => None,
@@ -49,10 +55,16 @@ impl Body {
         let mut inner = Some(expr);
         while let Some(next) = inner {
             inner = match &self[next] {
-                Expr::Local(local) => self.initializer(*local).inspect(|&value| makers.push(value)),
+                Expr::Local(local) => self
+                    .initializer(*local)
+                    .inspect(|&value| makers.push(value)),
                 Expr::Ref { to, .. } => Some(*to),
                 Expr::Method { arguments, .. } => arguments.first().copied(),
-                Expr::Call { arguments, .. } | Expr::Macro { arguments, .. } if arguments.len() == 1 => Some(arguments[0]),
+                Expr::Call { arguments, .. } | Expr::Macro { arguments, .. }
+                    if arguments.len() == 1 =>
+                {
+                    Some(arguments[0])
+                }
                 _ => None,
             };
         }
@@ -62,25 +74,45 @@ impl Body {
     /// Whether `inner` is part of the future or closure that `maker` makes, not finished before.
     pub fn runs_later(&self, maker: ExprId, inner: ExprId) -> bool {
         let around = self.ancestors(inner).take_while(|&id| id <= maker);
-        self.contains(maker, inner) && around.fold(true, |is_later, id| match self[id] {
-            Expr::Await(_) | Expr::Try(_) => false,
-            Expr::Async(_) | Expr::Closure(_) => true,
-            _ => is_later,
-        })
+        self.contains(maker, inner)
+            && around.fold(true, |is_later, id| match self[id] {
+                Expr::Await(_) | Expr::Try(_) => false,
+                Expr::Async(_) | Expr::Closure(_) => true,
+                _ => is_later,
+            })
     }
 }
 
 impl<'b> Tasks<'b> {
     pub fn of(program: &'b Program, function: FnId) -> Self {
         let body = program.body(function);
-        let is_named = |call, test: fn(&str) -> bool| program.foreign_name(function, call).is_some_and(|name| test(&name));
+        let is_named = |call, test: fn(&str) -> bool| {
+            program
+                .foreign_name(function, call)
+                .is_some_and(|name| test(&name))
+        };
         let mut spawns = Vec::new();
-        for (spawn, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
+        for (spawn, _) in body
+            .all()
+            .filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. }))
+        {
             let is_method = matches!(body[spawn], Expr::Method { .. });
-            let Some(&work) = body.arguments(spawn)[usize::from(is_method)..].last().filter(|_| is_named(spawn, |name| name.starts_with("spawn"))) else { continue };
+            let Some(&work) = body.arguments(spawn)[usize::from(is_method)..]
+                .last()
+                .filter(|_| is_named(spawn, |name| name.starts_with("spawn")))
+            else {
+                continue;
+            };
             let makers = body.makers(work);
-            let propagates = makers.iter().flat_map(|&maker| body.within(maker)).any(|(id, _)| is_named(id, |name| name == "propagate"));
-            let task = Task { is_spawned: true, is_detached: !is_joined(body, spawn), loses_scope: !propagates };
+            let propagates = makers
+                .iter()
+                .flat_map(|&maker| body.within(maker))
+                .any(|(id, _)| is_named(id, |name| name == "propagate"));
+            let task = Task {
+                is_spawned: true,
+                is_detached: !is_joined(body, spawn),
+                loses_scope: !propagates,
+            };
             spawns.extend(makers.into_iter().map(|maker| (spawn, maker, task)));
         }
         Self { body, spawns }
@@ -88,25 +120,53 @@ impl<'b> Tasks<'b> {
 
     /// How `expr` runs, relative to the code of `region`.
     pub fn at(&self, region: ExprId, expr: ExprId) -> Task {
-        let around = self.spawns.iter().filter(|&&(spawn, maker, _)| self.body.contains(region, spawn) && (spawn == expr || self.body.runs_later(maker, expr)));
+        let around = self.spawns.iter().filter(|&&(spawn, maker, _)| {
+            self.body.contains(region, spawn)
+                && (spawn == expr || self.body.runs_later(maker, expr))
+        });
         around.fold(Task::default(), |task, (_, _, next)| task.then(*next))
     }
 }
 
 /// Whether something waits for the task, as far as this function shows.
 fn is_joined(body: &Body, spawn: ExprId) -> bool {
-    let set = body.arguments(spawn).first().filter(|_| matches!(body[spawn], Expr::Method { .. })).and_then(|&receiver| body.base_local(receiver));
-    let is_drained = |(id, expr): (ExprId, &Expr)| matches!(expr, Expr::Method { name, .. } if name.starts_with("join") || *name == "wait") && body.base_local(body.arguments(id)[0]) == set;
+    let set = body
+        .arguments(spawn)
+        .first()
+        .filter(|_| matches!(body[spawn], Expr::Method { .. }))
+        .and_then(|&receiver| body.base_local(receiver));
+    let is_drained = |(id, expr): (ExprId, &Expr)| {
+        matches!(expr, Expr::Method { name, .. } if name.starts_with("join") || *name == "wait")
+            && body.base_local(body.arguments(id)[0]) == set
+    };
     set.is_some() && body.all().any(is_drained) || is_waited_for(body, spawn, 4)
 }
 
 fn is_waited_for(body: &Body, handle: ExprId, patience: u32) -> bool {
-    let Some(parent) = body.parent(handle) else { return true };
-    let later_use = |local| patience > 0 && body.all().any(|(id, expr)| id > parent && matches!(expr, Expr::Local(used) if *used == local) && is_waited_for(body, id, patience - 1));
+    let Some(parent) = body.parent(handle) else {
+        return true;
+    };
+    let later_use = |local| {
+        patience > 0
+            && body.all().any(|(id, expr)| {
+                id > parent
+                    && matches!(expr, Expr::Local(used) if *used == local)
+                    && is_waited_for(body, id, patience - 1)
+            })
+    };
     match &body[parent] {
-        Expr::Await(_) | Expr::Macro { .. } | Expr::Select(_) | Expr::Closure(_) | Expr::Loop(_) | Expr::Return(_) => true,
+        Expr::Await(_)
+        | Expr::Macro { .. }
+        | Expr::Select(_)
+        | Expr::Closure(_)
+        | Expr::Loop(_)
+        | Expr::Return(_) => true,
         Expr::Method { name, .. } if *name == "join" => true,
-        Expr::Method { name, arguments, .. } if arguments[0] != handle && (name.starts_with("push") || *name == "insert") => body.base_local(arguments[0]).is_some_and(later_use),
+        Expr::Method {
+            name, arguments, ..
+        } if arguments[0] != handle && (name.starts_with("push") || *name == "insert") => {
+            body.base_local(arguments[0]).is_some_and(later_use)
+        }
         Expr::Bind(bind) => bind.pattern.as_local().is_some_and(later_use),
         Expr::Block(block) if block.tail != Some(handle) => false,
         Expr::Assign { .. } | Expr::Struct { .. } => false,

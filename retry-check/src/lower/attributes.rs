@@ -18,7 +18,9 @@ fn predicate(input: ParseStream<'_>, with_tests: bool) -> syn::Result<Predicate>
         return Ok(Predicate(Some(literal.value)));
     }
     let list = match input.parse::<Meta>()? {
-        Meta::Path(path) if path.is_ident("test") && !with_tests => return Ok(Predicate(Some(false))),
+        Meta::Path(path) if path.is_ident("test") && !with_tests => {
+            return Ok(Predicate(Some(false)));
+        }
         Meta::List(list) => list,
         _ => return Ok(Predicate(None)),
     };
@@ -30,7 +32,8 @@ fn predicate(input: ParseStream<'_>, with_tests: bool) -> syn::Result<Predicate>
         }
         Ok(operands)
     })?;
-    let decided_by = |value: bool| match (operands.contains(&Some(value)), operands.contains(&None)) {
+    let decided_by = |value: bool| match (operands.contains(&Some(value)), operands.contains(&None))
+    {
         (true, _) => Some(value),
         (false, true) => None,
         (false, false) => Some(!value),
@@ -54,7 +57,11 @@ pub fn evaluate(condition: TokenStream, with_tests: bool) -> Option<bool> {
 }
 
 /// Calls `visit` with each attribute that some configuration applies, and whether all of them do.
-pub fn each_possible(attributes: &[Attribute], with_tests: bool, visit: &mut impl FnMut(&Meta, bool)) {
+pub fn each_possible(
+    attributes: &[Attribute],
+    with_tests: bool,
+    visit: &mut impl FnMut(&Meta, bool),
+) {
     for attribute in attributes {
         unfold(&attribute.meta, true, with_tests, visit);
     }
@@ -68,7 +75,10 @@ fn unfold(meta: &Meta, certain: bool, with_tests: bool, visit: &mut impl FnMut(&
     let parsed = list.parse_args_with(|input: ParseStream<'_>| {
         let value = predicate(input, with_tests)?.0;
         input.parse::<Token![,]>()?;
-        Ok((value, Punctuated::<Meta, Token![,]>::parse_terminated_with(input, Meta::parse)?))
+        Ok((
+            value,
+            Punctuated::<Meta, Token![,]>::parse_terminated_with(input, Meta::parse)?,
+        ))
     });
     if let Ok((value @ (None | Some(true)), inner)) = parsed {
         for meta in &inner {
@@ -82,8 +92,17 @@ pub fn is_enabled(attributes: &[Attribute], with_tests: bool) -> bool {
     let mut enabled = true;
     each_possible(attributes, with_tests, &mut |meta, certain| {
         let is_off = match meta {
-            Meta::List(list) if list.path.is_ident("cfg") => evaluate(list.tokens.clone(), with_tests) == Some(false),
-            _ => !with_tests && meta.path().segments.last().is_some_and(|last| last.ident == "test" || last.ident == "bench"),
+            Meta::List(list) if list.path.is_ident("cfg") => {
+                evaluate(list.tokens.clone(), with_tests) == Some(false)
+            }
+            _ => {
+                !with_tests
+                    && meta
+                        .path()
+                        .segments
+                        .last()
+                        .is_some_and(|last| last.ident == "test" || last.ident == "bench")
+            }
         };
         enabled &= !(is_off && certain);
     });
@@ -92,7 +111,9 @@ pub fn is_enabled(attributes: &[Attribute], with_tests: bool) -> bool {
 
 pub fn has(attributes: &[Attribute], name: &str) -> bool {
     let mut found = false;
-    each_possible(attributes, true, &mut |meta, _| found |= meta.path().is_ident(name));
+    each_possible(attributes, true, &mut |meta, _| {
+        found |= meta.path().is_ident(name)
+    });
     found
 }
 
@@ -100,7 +121,10 @@ pub fn has(attributes: &[Attribute], name: &str) -> bool {
 pub fn path_value(meta: &Meta) -> Option<String> {
     match meta {
         Meta::NameValue(pair) if pair.path.is_ident("path") => match &pair.value {
-            Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+            Expr::Lit(ExprLit {
+                lit: Lit::Str(text),
+                ..
+            }) => Some(text.value()),
             _ => None,
         },
         _ => None,
@@ -110,7 +134,8 @@ pub fn path_value(meta: &Meta) -> Option<String> {
 /// Reads an attribute with a `policy = "..."` argument. Whose it is takes name resolution to say.
 pub fn policy_attribute(meta: &Meta, source: &Source) -> Option<PolicyAttribute> {
     let Meta::List(list) = meta else { return None };
-    let is_policy = |tree| matches!(tree, proc_macro2::TokenTree::Ident(ident) if ident == "policy");
+    let is_policy =
+        |tree| matches!(tree, proc_macro2::TokenTree::Ident(ident) if ident == "policy");
     if !list.tokens.clone().into_iter().any(is_policy) {
         return None;
     }
@@ -122,7 +147,9 @@ pub fn policy_attribute(meta: &Meta, source: &Source) -> Option<PolicyAttribute>
         let (value, after) = value.split_at(Fragment::Expr.length(value).unwrap_or(0));
         match (key.text.as_str(), value) {
             ("policy", [literal]) if literal.kind == Kind::Literal => {
-                policy = syn::parse_str::<syn::LitStr>(&literal.text).ok().map(|text| (text.value(), literal.pos));
+                policy = syn::parse_str::<syn::LitStr>(&literal.text)
+                    .ok()
+                    .map(|text| (text.value(), literal.pos));
             }
             ("idempotent", [flag]) => narrows = flag.is("false"),
             ("fallback", [_, ..]) => fallback = Some(value.into()),
@@ -132,5 +159,11 @@ pub fn policy_attribute(meta: &Meta, source: &Source) -> Option<PolicyAttribute>
     }
     let (policy, policy_pos) = policy?;
     let path = super::types::path(&list.path, None, source);
-    Some(PolicyAttribute { path, policy, policy_pos, narrows, fallback })
+    Some(PolicyAttribute {
+        path,
+        policy,
+        policy_pos,
+        narrows,
+        fallback,
+    })
 }

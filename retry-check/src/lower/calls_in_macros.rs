@@ -23,21 +23,35 @@ impl Lowerer<'_> {
     pub(super) fn macro_call(&mut self, call: &syn::Macro, is_statement: bool) -> ExprId {
         let path = self.path(&call.path, None);
         let macros = self.macros;
-        let expanded = macros.resolve(&path, self.item_block).and_then(|definition| self.expand(&definition, call, &path, is_statement));
+        let expanded = macros
+            .resolve(&path, self.item_block)
+            .and_then(|definition| self.expand(&definition, call, &path, is_statement));
         expanded.unwrap_or_else(|| self.foreign_macro(path.name(), call.tokens.clone(), path.pos))
     }
 
     /// `None` if no rule fits, which leaves the arguments to be searched as any macro's are.
-    fn expand(&mut self, definition: &ResolvedMacro<'_>, call: &syn::Macro, path: &Path, is_statement: bool) -> Option<ExprId> {
+    fn expand(
+        &mut self,
+        definition: &ResolvedMacro<'_>,
+        call: &syn::Macro,
+        path: &Path,
+        is_statement: bool,
+    ) -> Option<ExprId> {
         if self.expansion_depth == 0 {
             self.budget = MAX_EXPANSION_TOKENS;
         }
-        self.body.expansions.push(Expansion { call: path.pos, name: definition.name });
+        self.body.expansions.push(Expansion {
+            call: path.pos,
+            name: definition.name,
+        });
         let mark = self.body.expansions.len() as u32;
-        self.local_expansions.extend(definition.is_local.then_some(mark));
+        self.local_expansions
+            .extend(definition.is_local.then_some(mark));
         let expansion = if self.expansion_depth < MAX_EXPANSION_DEPTH && self.budget > 0 {
             let arguments = tokens::capture(call.tokens.clone(), &self.source);
-            definition.rules.expand(&arguments, definition.home, mark, &mut self.budget)
+            definition
+                .rules
+                .expand(&arguments, definition.home, mark, &mut self.budget)
         } else {
             Err(Unexpanded::OverLimit)
         };
@@ -46,7 +60,10 @@ impl Lowerer<'_> {
             Err(Unexpanded::NoRuleMatches) => return None,
             Err(Unexpanded::OverLimit) => {
                 self.budget = 0;
-                Err(Fault { pos: path.pos, reason: over_limit(path.name()) })
+                Err(Fault {
+                    pos: path.pos,
+                    reason: over_limit(path.name()),
+                })
             }
         };
         let (source, stream) = match lexed {
@@ -55,7 +72,12 @@ impl Lowerer<'_> {
                 while let Some(expansion) = self.body.expansion_at(fault.pos) {
                     fault.pos = expansion.call;
                 }
-                if self.body.faults.last().is_none_or(|last| last.pos != fault.pos) {
+                if self
+                    .body
+                    .faults
+                    .last()
+                    .is_none_or(|last| last.pos != fault.pos)
+                {
                     self.body.faults.push(fault);
                 }
                 return Some(self.leaf(Expr::Other));
@@ -65,7 +87,11 @@ impl Lowerer<'_> {
         let caller = std::mem::replace(&mut self.source, source);
         self.expansion_depth += 1;
         let lower = |this: &mut Self| this.statements(&statements, None, None);
-        let id = if is_statement { lower(self) } else { self.scoped(lower) };
+        let id = if is_statement {
+            lower(self)
+        } else {
+            self.scoped(lower)
+        };
         self.expansion_depth -= 1;
         self.source = caller;
         Some(id)
@@ -73,14 +99,23 @@ impl Lowerer<'_> {
 
     fn foreign_macro(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
         let special = match name.as_str() {
-            "stringify" | "quote" | "quote_spanned" | "parse_quote" | "concat" | "include_str" | "include_bytes" | "env" | "asm" => Some(self.leaf(Expr::Other)),
+            "stringify" | "quote" | "quote_spanned" | "parse_quote" | "concat" | "include_str"
+            | "include_bytes" | "env" | "asm" => Some(self.leaf(Expr::Other)),
             "cfg" => {
                 let value = attributes::evaluate(arguments.clone(), self.with_tests);
                 Some(self.leaf(value.map_or(Expr::Other, Expr::Bool)))
             }
-            "select" | "select_biased" => select_branches.parse2(arguments.clone()).ok().map(|branches| self.select(&branches)),
-            "matches" => matches_arguments.parse2(arguments.clone()).ok().map(|(value, pattern)| self.matches(&value, &pattern)),
-            "bail" => Some(self.node(|this| Expr::Return(Some(this.macro_node(name, arguments.clone(), pos))))),
+            "select" | "select_biased" => select_branches
+                .parse2(arguments.clone())
+                .ok()
+                .map(|branches| self.select(&branches)),
+            "matches" => matches_arguments
+                .parse2(arguments.clone())
+                .ok()
+                .map(|(value, pattern)| self.matches(&value, &pattern)),
+            "bail" => Some(
+                self.node(|this| Expr::Return(Some(this.macro_node(name, arguments.clone(), pos)))),
+            ),
             _ => None,
         };
         special.unwrap_or_else(|| self.macro_node(name, arguments, pos))
@@ -90,7 +125,11 @@ impl Lowerer<'_> {
         self.node(|this| {
             let mut found = Vec::new();
             this.search(arguments, &mut found);
-            Expr::Macro { name, arguments: found.into(), pos }
+            Expr::Macro {
+                name,
+                arguments: found.into(),
+                pos,
+            }
         })
     }
 
@@ -105,9 +144,15 @@ impl Lowerer<'_> {
             // Parsing anew from every token of something that is not Rust would be quadratic.
             let mut tries_left = 3;
             while !input.is_empty() {
-                if input.peek(syn::Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) && !input.peek2(Token![=>]) {
+                if input.peek(syn::Ident)
+                    && input.peek2(Token![=])
+                    && !input.peek2(Token![==])
+                    && !input.peek2(Token![=>])
+                {
                     input.parse::<TokenTree>()?;
-                } else if tries_left > 0 && let Some(expr) = leading_expression(input) {
+                } else if tries_left > 0
+                    && let Some(expr) = leading_expression(input)
+                {
                     self.argument(&expr, found);
                     if input.is_empty() {
                         break;
@@ -128,16 +173,30 @@ impl Lowerer<'_> {
     }
 
     fn argument(&mut self, expr: &syn::Expr, found: &mut Vec<ExprId>) {
-        let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(template), .. }) = expr else {
+        let syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(template),
+            ..
+        }) = expr
+        else {
             return found.push(self.expr(expr));
         };
         // A format string uses the locals that it names.
         let hygiene = self.source.hygiene(template.span());
         let text = template.value();
-        let names = text.split('{').skip(1).filter_map(|rest| rest.split(['}', ':']).next());
-        let locals: Vec<_> = names.filter_map(Name::from_existing).filter_map(|name| self.local(name, hygiene)).collect();
+        let names = text
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| rest.split(['}', ':']).next());
+        let locals: Vec<_> = names
+            .filter_map(Name::from_existing)
+            .filter_map(|name| self.local(name, hygiene))
+            .collect();
         found.push(self.leaf(Expr::Other));
-        found.extend(locals.into_iter().map(|local| self.leaf(Expr::Local(local))));
+        found.extend(
+            locals
+                .into_iter()
+                .map(|local| self.leaf(Expr::Local(local))),
+        );
     }
 
     fn select(&mut self, branches: &[Branch]) -> ExprId {
@@ -146,8 +205,17 @@ impl Lowerer<'_> {
                 Some(future) => this.expr(future),
                 None => this.leaf(Expr::Other),
             };
-            let guard = branch.condition.as_ref().map(|condition| this.expr(condition));
-            (future, Arm { guard, ..this.arm(&branch.pattern, |this| this.expr(&branch.body)) })
+            let guard = branch
+                .condition
+                .as_ref()
+                .map(|condition| this.expr(condition));
+            (
+                future,
+                Arm {
+                    guard,
+                    ..this.arm(&branch.pattern, |this| this.expr(&branch.body))
+                },
+            )
         };
         self.node(|this| Expr::Select(branches.iter().map(|branch| lower(this, branch)).collect()))
     }
@@ -156,7 +224,11 @@ impl Lowerer<'_> {
         self.node(|this| {
             let value = this.expr(value);
             let yes = this.arm(pattern, |this| this.leaf(Expr::Bool(true)));
-            let no = Arm { pattern: Pat::Wild, guard: None, body: this.leaf(Expr::Bool(false)) };
+            let no = Arm {
+                pattern: Pat::Wild,
+                guard: None,
+                body: this.leaf(Expr::Bool(false)),
+            };
             Expr::Match(value, Box::new([yes, no]))
         })
     }
@@ -176,7 +248,12 @@ fn matches_arguments(input: ParseStream<'_>) -> syn::Result<(syn::Expr, syn::Pat
     input.parse::<Token![,]>()?;
     let mut pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
     if let Some(if_token) = input.parse()? {
-        pattern = syn::Pat::Guard(syn::PatGuard { attrs: Vec::new(), pat: Box::new(pattern), if_token, guard: input.parse()? });
+        pattern = syn::Pat::Guard(syn::PatGuard {
+            attrs: Vec::new(),
+            pat: Box::new(pattern),
+            if_token,
+            guard: input.parse()?,
+        });
     }
     input.parse::<Option<Token![,]>>()?;
     Ok((value, pattern))
@@ -193,7 +270,10 @@ fn select_branches(input: ParseStream<'_>) -> syn::Result<Vec<Branch>> {
         let (mut future, mut condition) = (None, None);
         let pattern = if input.peek2(Token![=>]) {
             let keyword = input.parse::<TokenTree>()?;
-            syn::Pat::Wild(syn::PatWild { attrs: Vec::new(), underscore_token: Token![_](keyword.span()) })
+            syn::Pat::Wild(syn::PatWild {
+                attrs: Vec::new(),
+                underscore_token: Token![_](keyword.span()),
+            })
         } else {
             let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
             input.parse::<Token![=]>()?;
@@ -207,9 +287,18 @@ fn select_branches(input: ParseStream<'_>) -> syn::Result<Vec<Branch>> {
         input.parse::<Token![=>]>()?;
         // A block ends its arm without a comma, even if the next pattern could continue it.
         let is_block = input.cursor().group(Delimiter::Brace).is_some();
-        let body = if is_block { syn::Expr::Block(input.parse()?) } else { syn::Expr::parse_with_earlier_boundary_rule(input)? };
+        let body = if is_block {
+            syn::Expr::Block(input.parse()?)
+        } else {
+            syn::Expr::parse_with_earlier_boundary_rule(input)?
+        };
         input.parse::<Option<Token![,]>>()?;
-        branches.push(Branch { pattern, future, condition, body });
+        branches.push(Branch {
+            pattern,
+            future,
+            condition,
+            body,
+        });
     }
     Ok(branches)
 }

@@ -55,11 +55,19 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
             Code::Text(text, bytes, start) => Source::of_text(&text[bytes.clone()], *start),
             Code::Tokens(tokens) => Source::of_tokens(tokens.to_vec()),
         });
-        let fallback = function.attributes.iter().find_map(|attribute| attribute.fallback.as_ref());
-        lowerer.body.fallback = fallback.map(|tokens| lowerer.root(Source::of_tokens(tokens.to_vec())));
+        let fallback = function
+            .attributes
+            .iter()
+            .find_map(|attribute| attribute.fallback.as_ref());
+        lowerer.body.fallback =
+            fallback.map(|tokens| lowerer.root(Source::of_tokens(tokens.to_vec())));
     });
     lowerer.body.nodes.shrink_to_fit();
-    Body { locals: lowerer.scope.locals, parameters: written.parameters.clone(), ..lowerer.body }
+    Body {
+        locals: lowerer.scope.locals,
+        parameters: written.parameters.clone(),
+        ..lowerer.body
+    }
 }
 
 pub(super) struct Lowerer<'a> {
@@ -124,7 +132,11 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        self.body.nodes.push(Node { expr, first, parent: id });
+        self.body.nodes.push(Node {
+            expr,
+            first,
+            parent: id,
+        });
         let mut next = id.0;
         while next > first.0 {
             let child = &mut self.body.nodes[next as usize - 1];
@@ -148,20 +160,34 @@ impl Lowerer<'_> {
 
     pub fn path(&self, path: &syn::Path, qualified: Option<&syn::QSelf>) -> Path {
         let mut path = types::path(path, qualified, &self.source);
-        let first = path.segments.first().map(|first| first.name).filter(|_| !path.global && qualified.is_none());
-        if let Some((_, target)) = self.aliases.iter().rev().find(|(alias, _)| Some(*alias) == first) {
+        let first = path
+            .segments
+            .first()
+            .map(|first| first.name)
+            .filter(|_| !path.global && qualified.is_none());
+        if let Some((_, target)) = self
+            .aliases
+            .iter()
+            .rev()
+            .find(|(alias, _)| Some(*alias) == first)
+        {
             let mut segments = target.segments.to_vec();
             if let Some(last) = segments.last_mut() {
                 last.arguments = path.segments[0].arguments.take();
             }
             segments.extend_from_slice(&path.segments[1..]);
-            path = Path { global: target.global, segments: segments.into(), ..path };
+            path = Path {
+                global: target.global,
+                segments: segments.into(),
+                ..path
+            };
         }
         path
     }
 
     pub fn local(&self, name: Name, hygiene: u32) -> Option<LocalId> {
-        self.scope.find(name, hygiene, self.local_expansions.contains(&hygiene))
+        self.scope
+            .find(name, hygiene, self.local_expansions.contains(&hygiene))
     }
 
     fn is_enabled(&self, attributes: &[Attribute]) -> bool {
@@ -179,8 +205,16 @@ impl Lowerer<'_> {
     pub fn expr(&mut self, expr: &syn::Expr) -> ExprId {
         // Each expansion is within the weight limit, but together they need not be.
         if self.depth > MAX_WEIGHT {
-            let pos = self.body.expansions.first().map(|first| first.call).unwrap_or_default();
-            self.body.faults.push(Fault { pos, reason: TOO_DEEP.to_owned() });
+            let pos = self
+                .body
+                .expansions
+                .first()
+                .map(|first| first.call)
+                .unwrap_or_default();
+            self.body.faults.push(Fault {
+                pos,
+                reason: TOO_DEEP.to_owned(),
+            });
             return self.leaf(Expr::Other);
         }
         self.depth += 1;
@@ -203,7 +237,11 @@ impl Lowerer<'_> {
     fn method_call(&mut self, call: &syn::ExprMethodCall) -> Expr {
         Expr::Method {
             name: name(&call.method),
-            generics: call.turbofish.as_ref().map(|list| types::arguments(list, &self.source).types.into()).unwrap_or_default(),
+            generics: call
+                .turbofish
+                .as_ref()
+                .map(|list| types::arguments(list, &self.source).types.into())
+                .unwrap_or_default(),
             arguments: self.exprs(std::iter::once(&*call.receiver).chain(&call.args)),
             pos: self.source.pos(call.method.span()),
         }
@@ -211,7 +249,11 @@ impl Lowerer<'_> {
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> Expr {
         let (left, right) = (self.expr(&binary.left), self.expr(&binary.right));
-        let assign = |operator| Expr::Assign { target: left, operator: Some(operator), value: right };
+        let assign = |operator| Expr::Assign {
+            target: left,
+            operator: Some(operator),
+            value: right,
+        };
         let operator = match binary.op {
             BinOp::And(_) => Operator::And,
             BinOp::Or(_) => Operator::Or,
@@ -225,7 +267,12 @@ impl Lowerer<'_> {
             BinOp::Sub(_) => Operator::Subtract,
             BinOp::Mul(_) => Operator::Multiply,
             BinOp::Div(_) => Operator::Divide,
-            BinOp::Rem(_) | BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_) | BinOp::Shl(_) | BinOp::Shr(_) => Operator::Other,
+            BinOp::Rem(_)
+            | BinOp::BitAnd(_)
+            | BinOp::BitOr(_)
+            | BinOp::BitXor(_)
+            | BinOp::Shl(_)
+            | BinOp::Shr(_) => Operator::Other,
             BinOp::AddAssign(_) => return assign(Operator::Add),
             BinOp::SubAssign(_) => return assign(Operator::Subtract),
             _ => return assign(Operator::Other),
@@ -244,7 +291,9 @@ impl Lowerer<'_> {
             },
             syn::Expr::Path(it) => {
                 let ident = it.path.get_ident().filter(|_| it.qself.is_none());
-                match ident.and_then(|ident| self.local(name(ident), self.source.hygiene(ident.span()))) {
+                match ident
+                    .and_then(|ident| self.local(name(ident), self.source.hygiene(ident.span())))
+                {
                     Some(local) => Expr::Local(local),
                     None => Expr::Path(Box::new(self.path(&it.path, it.qself.as_ref()))),
                 }
@@ -253,56 +302,115 @@ impl Lowerer<'_> {
                 let callee = self.expr(&it.func);
                 let pos = match (&self.body[callee], &*it.func) {
                     (Expr::Path(path), _) => path.pos,
-                    (_, syn::Expr::Path(local)) => self.source.pos(local.path.segments[0].ident.span()),
+                    (_, syn::Expr::Path(local)) => {
+                        self.source.pos(local.path.segments[0].ident.span())
+                    }
                     _ => self.source.pos(it.paren_token.span.open()),
                 };
-                Expr::Call { callee, arguments: self.exprs(&it.args), pos }
+                Expr::Call {
+                    callee,
+                    arguments: self.exprs(&it.args),
+                    pos,
+                }
             }
             syn::Expr::Field(it) => Expr::Field(self.expr(&it.base), patterns::member(&it.member)),
             syn::Expr::Index(it) => Expr::Index(self.expr(&it.expr), self.expr(&it.index)),
             syn::Expr::Await(it) => Expr::Await(self.expr(&it.base)),
             syn::Expr::Try(it) => Expr::Try(self.expr(&it.expr)),
-            syn::Expr::Reference(it) => Expr::Ref { mutable: it.mutability.is_some(), to: self.expr(&it.expr) },
-            syn::Expr::RawAddr(it) => Expr::Ref { mutable: false, to: self.expr(&it.expr) },
+            syn::Expr::Reference(it) => Expr::Ref {
+                mutable: it.mutability.is_some(),
+                to: self.expr(&it.expr),
+            },
+            syn::Expr::RawAddr(it) => Expr::Ref {
+                mutable: false,
+                to: self.expr(&it.expr),
+            },
             syn::Expr::Unary(it) => match (&it.op, self.expr(&it.expr)) {
                 (UnOp::Deref(_), operand) => Expr::Deref(operand),
                 (UnOp::Not(_), operand) => Expr::Not(operand),
                 (_, operand) => Expr::Binary(Operator::Other, operand, self.leaf(Expr::Other)),
             },
-            syn::Expr::Assign(it) => Expr::Assign { target: self.expr(&it.left), operator: None, value: self.expr(&it.right) },
-            syn::Expr::Cast(it) => Expr::Cast(self.expr(&it.expr), Box::new(types::type_ref(&it.ty, &self.source))),
+            syn::Expr::Assign(it) => Expr::Assign {
+                target: self.expr(&it.left),
+                operator: None,
+                value: self.expr(&it.right),
+            },
+            syn::Expr::Cast(it) => Expr::Cast(
+                self.expr(&it.expr),
+                Box::new(types::type_ref(&it.ty, &self.source)),
+            ),
             syn::Expr::Tuple(it) => Expr::Tuple(self.exprs(&it.elems)),
             syn::Expr::Array(it) => Expr::Array(self.exprs(&it.elems)),
-            syn::Expr::Repeat(it) => Expr::Macro { name: Name::from("vec"), arguments: self.exprs([&*it.expr]), pos: self.source.pos(it.semi_token.span) },
+            syn::Expr::Repeat(it) => Expr::Macro {
+                name: Name::from("vec"),
+                arguments: self.exprs([&*it.expr]),
+                pos: self.source.pos(it.semi_token.span),
+            },
             syn::Expr::Struct(it) => {
-                let enabled: Vec<_> = it.fields.iter().filter(|field| self.is_enabled(&field.attrs)).collect();
+                let enabled: Vec<_> = it
+                    .fields
+                    .iter()
+                    .filter(|field| self.is_enabled(&field.attrs))
+                    .collect();
                 Expr::Struct {
                     path: Box::new(self.path(&it.path, it.qself.as_ref())),
-                    fields: enabled.into_iter().map(|field| (patterns::member(&field.member), self.expr(&field.expr))).collect(),
+                    fields: enabled
+                        .into_iter()
+                        .map(|field| (patterns::member(&field.member), self.expr(&field.expr)))
+                        .collect(),
                     rest: self.optional(&it.rest),
                 }
             }
-            syn::Expr::Range(it) => Expr::Range { start: self.optional(&it.start), end: self.optional(&it.end), inclusive: matches!(it.limits, syn::RangeLimits::Closed(_)) },
+            syn::Expr::Range(it) => Expr::Range {
+                start: self.optional(&it.start),
+                end: self.optional(&it.end),
+                inclusive: matches!(it.limits, syn::RangeLimits::Closed(_)),
+            },
             syn::Expr::Let(it) => {
                 let value = self.expr(&it.expr);
                 Expr::Let(Box::new(self.pattern(&it.pat)), value)
             }
             syn::Expr::If(it) => {
-                let (condition, then) = self.scoped(|this| (this.expr(&it.cond), this.block(&it.then_branch, None)));
-                Expr::If { condition, then, otherwise: it.else_branch.as_ref().map(|(_, branch)| self.expr(branch)) }
+                let (condition, then) =
+                    self.scoped(|this| (this.expr(&it.cond), this.block(&it.then_branch, None)));
+                Expr::If {
+                    condition,
+                    then,
+                    otherwise: it.else_branch.as_ref().map(|(_, branch)| self.expr(branch)),
+                }
             }
             syn::Expr::Match(it) => {
                 let scrutinee = self.expr(&it.expr);
-                let enabled: Vec<_> = it.arms.iter().filter(|arm| self.is_enabled(&arm.attrs)).collect();
-                Expr::Match(scrutinee, enabled.into_iter().map(|arm| self.arm(&arm.pat, |this| this.expr(&arm.body))).collect())
+                let enabled: Vec<_> = it
+                    .arms
+                    .iter()
+                    .filter(|arm| self.is_enabled(&arm.attrs))
+                    .collect();
+                Expr::Match(
+                    scrutinee,
+                    enabled
+                        .into_iter()
+                        .map(|arm| self.arm(&arm.pat, |this| this.expr(&arm.body)))
+                        .collect(),
+                )
             }
-            syn::Expr::Loop(it) => self.looping(&it.label, it.loop_token.span, &it.body, |_| Head::Forever),
-            syn::Expr::While(it) => self.looping(&it.label, it.while_token.span, &it.body, |this| Head::While(this.expr(&it.cond))),
-            syn::Expr::ForLoop(it) => self.looping(&it.label, it.for_token.span, &it.body, |this| {
-                let source = this.expr(&it.expr);
-                Head::For(this.pattern(&it.pat), source)
-            }),
-            syn::Expr::Break(it) => Expr::Break(self.scope.target(label(&it.label)), self.optional(&it.expr)),
+            syn::Expr::Loop(it) => {
+                self.looping(&it.label, it.loop_token.span, &it.body, |_| Head::Forever)
+            }
+            syn::Expr::While(it) => {
+                self.looping(&it.label, it.while_token.span, &it.body, |this| {
+                    Head::While(this.expr(&it.cond))
+                })
+            }
+            syn::Expr::ForLoop(it) => {
+                self.looping(&it.label, it.for_token.span, &it.body, |this| {
+                    let source = this.expr(&it.expr);
+                    Head::For(this.pattern(&it.pat), source)
+                })
+            }
+            syn::Expr::Break(it) => {
+                Expr::Break(self.scope.target(label(&it.label)), self.optional(&it.expr))
+            }
             syn::Expr::Continue(it) => Expr::Continue(self.scope.target(label(&it.label))),
             syn::Expr::Return(it) => Expr::Return(self.optional(&it.expr)),
             syn::Expr::Yield(it) => Expr::Tuple(self.optional(&it.expr).into_iter().collect()),
@@ -313,7 +421,12 @@ impl Lowerer<'_> {
                     written => types::output(written, &this.source),
                 };
                 let parameters = it.inputs.iter().map(|input| this.pattern(input)).collect();
-                Expr::Closure(Box::new(Closure { parameters, output, is_async: it.asyncness.is_some(), body: this.expr(&it.body) }))
+                Expr::Closure(Box::new(Closure {
+                    parameters,
+                    output,
+                    is_async: it.asyncness.is_some(),
+                    body: this.expr(&it.body),
+                }))
             }),
             _ => Expr::Other,
         }
@@ -330,18 +443,35 @@ impl Lowerer<'_> {
         })
     }
 
-    fn looping(&mut self, label: &Option<syn::Label>, keyword: proc_macro2::Span, body: &syn::Block, head: impl FnOnce(&mut Self) -> Head) -> Expr {
+    fn looping(
+        &mut self,
+        label: &Option<syn::Label>,
+        keyword: proc_macro2::Span,
+        body: &syn::Block,
+        head: impl FnOnce(&mut Self) -> Head,
+    ) -> Expr {
         self.scoped(|this| {
             let head = head(this);
-            let label = this.scope.push_label(label.as_ref().map(|label| name(&label.name.ident)), true);
+            let label = this
+                .scope
+                .push_label(label.as_ref().map(|label| name(&label.name.ident)), true);
             let body = this.block(body, None);
             this.scope.pop_label();
-            Expr::Loop(Box::new(Loop { head, body, label, pos: this.source.pos(keyword) }))
+            Expr::Loop(Box::new(Loop {
+                head,
+                body,
+                label,
+                pos: this.source.pos(keyword),
+            }))
         })
     }
 
     fn block(&mut self, block: &syn::Block, label: Option<&syn::Label>) -> ExprId {
-        let items_at = block.stmts.iter().any(declares_items).then(|| self.source.pos(block.brace_token.span.open()));
+        let items_at = block
+            .stmts
+            .iter()
+            .any(declares_items)
+            .then(|| self.source.pos(block.brace_token.span.open()));
         let enclosing = self.item_block;
         self.item_block = items_at.filter(|_| self.expansion_depth == 0).or(enclosing);
         let label = label.map(|label| self.scope.push_label(Some(name(&label.name.ident)), false));
@@ -356,26 +486,47 @@ impl Lowerer<'_> {
     }
 
     /// A block whose locals stay in scope, as those of a macro used as a statement do.
-    pub fn statements(&mut self, statements: &[Stmt], label: Option<Label>, items_at: Option<Pos>) -> ExprId {
+    pub fn statements(
+        &mut self,
+        statements: &[Stmt],
+        label: Option<Label>,
+        items_at: Option<Pos>,
+    ) -> ExprId {
         self.node(|this| {
-            let mut block = Block { statements: Vec::with_capacity(statements.len()), tail: None, label, items_at };
+            let mut block = Block {
+                statements: Vec::with_capacity(statements.len()),
+                tail: None,
+                label,
+                items_at,
+            };
             for statement in statements {
                 let (id, is_value) = match statement {
-                    Stmt::Local(local) if this.is_enabled(&local.attrs) => (this.node(|this| this.bind(local)), false),
-                    Stmt::Expr(expr, semicolon) if this.is_enabled(attributes_of(expr)) => (this.expr(expr), semicolon.is_none()),
-                    Stmt::Macro(it) if this.is_enabled(&it.attrs) && !declares_items(statement) => (this.macro_call(&it.mac, true), it.semi_token.is_none()),
+                    Stmt::Local(local) if this.is_enabled(&local.attrs) => {
+                        (this.node(|this| this.bind(local)), false)
+                    }
+                    Stmt::Expr(expr, semicolon) if this.is_enabled(attributes_of(expr)) => {
+                        (this.expr(expr), semicolon.is_none())
+                    }
+                    Stmt::Macro(it) if this.is_enabled(&it.attrs) && !declares_items(statement) => {
+                        (this.macro_call(&it.mac, true), it.semi_token.is_none())
+                    }
                     Stmt::Item(item) if this.expansion_depth > 0 => {
                         let imports = super::items::imports(item, &this.source).into_iter();
-                        this.aliases.extend(imports.filter_map(|import| match import.kind {
-                            ItemKind::Import(path) => Some((import.name, path)),
-                            _ => None,
-                        }));
+                        this.aliases
+                            .extend(imports.filter_map(|import| match import.kind {
+                                ItemKind::Import(path) => Some((import.name, path)),
+                                _ => None,
+                            }));
                         continue;
                     }
                     _ => continue,
                 };
                 block.statements.extend(block.tail.take());
-                if is_value { block.tail = Some(id) } else { block.statements.push(id) }
+                if is_value {
+                    block.tail = Some(id)
+                } else {
+                    block.statements.push(id)
+                }
             }
             Expr::Block(Box::new(block))
         })
@@ -383,8 +534,16 @@ impl Lowerer<'_> {
 
     fn bind(&mut self, local: &syn::Local) -> Expr {
         let value = local.init.as_ref().map(|init| self.expr(&init.expr));
-        let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref()).map(|(_, block)| self.expr(block));
-        Expr::Bind(Box::new(Bind { pattern: self.pattern(&local.pat), value, otherwise }))
+        let otherwise = local
+            .init
+            .as_ref()
+            .and_then(|init| init.diverge.as_ref())
+            .map(|(_, block)| self.expr(block));
+        Expr::Bind(Box::new(Bind {
+            pattern: self.pattern(&local.pat),
+            value,
+            otherwise,
+        }))
     }
 }
 

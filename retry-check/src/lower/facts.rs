@@ -26,7 +26,10 @@ pub enum ItemKind {
     Module(Module),
     Import(Path),
     Glob(Path),
-    ExternCrate { target: Name, macro_use: bool },
+    ExternCrate {
+        target: Name,
+        macro_use: bool,
+    },
     Function(Box<Function>),
     Adt(Box<Adt>),
     Alias(Box<(Generics, TypeRef)>),
@@ -34,7 +37,10 @@ pub enum ItemKind {
     AssociatedType(Vec<Path>),
     Trait(Box<Trait>),
     Impl(Box<Impl>),
-    MacroRules { rules: MacroRules, exported: bool },
+    MacroRules {
+        rules: MacroRules,
+        exported: bool,
+    },
     MacroCall(MacroCall),
 }
 
@@ -163,7 +169,10 @@ pub enum TypeRef {
     Infer,
     Never,
     Path(Path),
-    Ref { mutable: bool, to: Box<TypeRef> },
+    Ref {
+        mutable: bool,
+        to: Box<TypeRef>,
+    },
     /// A slice or an array.
     Slice(Box<TypeRef>),
     Tuple(Vec<TypeRef>),
@@ -197,13 +206,24 @@ pub struct Arguments {
 
 impl Path {
     pub fn of(names: impl IntoIterator<Item = Name>, pos: Pos) -> Self {
-        let segment = |name| Segment { name, arguments: None };
-        Self { qualified: None, global: false, segments: names.into_iter().map(segment).collect(), pos }
+        let segment = |name| Segment {
+            name,
+            arguments: None,
+        };
+        Self {
+            qualified: None,
+            global: false,
+            segments: names.into_iter().map(segment).collect(),
+            pos,
+        }
     }
 
     /// The last segment's name.
     pub fn name(&self) -> Name {
-        self.segments.last().map(|last| last.name).unwrap_or_default()
+        self.segments
+            .last()
+            .map(|last| last.name)
+            .unwrap_or_default()
     }
 
     /// The name, if the path is one bare segment.
@@ -217,6 +237,8 @@ impl Path {
 
 impl Segment {
     pub fn types(&self) -> &[TypeRef] {
-        self.arguments.as_ref().map_or(&[], |arguments| &arguments.types)
+        self.arguments
+            .as_ref()
+            .map_or(&[], |arguments| &arguments.types)
     }
 }

@@ -46,7 +46,10 @@ impl Fragment {
     pub fn length(self, input: &[Token]) -> Option<usize> {
         let is = |index: usize, text: &str| input.get(index).is_some_and(|token| token.is(text));
         if self == Self::Visibility {
-            let restricted = is(1, "(") && ["crate", "super", "self", "in"].iter().any(|word| is(2, word));
+            let restricted = is(1, "(")
+                && ["crate", "super", "self", "in"]
+                    .iter()
+                    .any(|word| is(2, word));
             return Some(match (is(0, "pub"), restricted) {
                 (false, _) => 0,
                 (true, false) => 1,
@@ -62,7 +65,8 @@ impl Fragment {
             Self::Literal => {
                 let sign = usize::from(first.is("-"));
                 let value = input.get(sign)?;
-                usize::from(value.kind == Kind::Literal || value.is("true") || value.is("false")) * (sign + 1)
+                usize::from(value.kind == Kind::Literal || value.is("true") || value.is("false"))
+                    * (sign + 1)
             }
             Self::Item => item_length(input)?,
             Self::Expr if cannot_start_expression(first) => 0,
@@ -85,10 +89,19 @@ impl Fragment {
             let follows = match token.text.as_str() {
                 "," | ";" => true,
                 "=" if pair(">") => true,
-                ":" if !pair(":") => !matches!(self, Self::Stmt) && !input[..index].iter().rev().nth(1).is_some_and(|before| before.is("'")),
+                ":" if !pair(":") => {
+                    !matches!(self, Self::Stmt)
+                        && !input[..index]
+                            .iter()
+                            .rev()
+                            .nth(1)
+                            .is_some_and(|before| before.is("'"))
+                }
                 "=" | "if" | "in" if matches!(self, Self::Pat | Self::PatParam) => true,
                 "|" if self == Self::PatParam => true,
-                "=" | ">" | "|" | "{" | "as" | "where" if self == Self::Type => !(token.is("{") && index > 0 && input[index - 1].is("!")),
+                "=" | ">" | "|" | "{" | "as" | "where" if self == Self::Type => {
+                    !(token.is("{") && index > 0 && input[index - 1].is("!"))
+                }
                 "[" if self == Self::Type => after_operand,
                 _ => false,
             };
@@ -97,10 +110,14 @@ impl Fragment {
             }
             let mut step = length;
             match token.text.as_str() {
-                "<" if in_type || after_colons || !after_operand || angles > 0 => (angles, step) = (angles + 1, 1),
+                "<" if in_type || after_colons || !after_operand || angles > 0 => {
+                    (angles, step) = (angles + 1, 1)
+                }
                 ">" if angles > 0 => (angles, step) = (angles - 1, 1),
                 "|" if in_closure_head => (in_closure_head, step) = (false, 1),
-                "|" if !after_operand && !pair("|") => in_closure_head = matches!(self, Self::Expr | Self::Stmt),
+                "|" if !after_operand && !pair("|") => {
+                    in_closure_head = matches!(self, Self::Expr | Self::Stmt)
+                }
                 "as" => in_type = true,
                 "-" if pair(">") => in_type = true,
                 ":" if self == Self::Stmt && !pair(":") => in_type = true,
@@ -109,7 +126,10 @@ impl Fragment {
             }
             after_colons = token.is(":") && pair(":");
             after_operand = match token.kind {
-                Kind::Word => !matches!(token.text.as_str(), "move" | "async" | "return" | "mut" | "const" | "dyn"),
+                Kind::Word => !matches!(
+                    token.text.as_str(),
+                    "move" | "async" | "return" | "mut" | "const" | "dyn"
+                ),
                 Kind::Punct { .. } => token.is("?") || token.is(">") && step == 1 && in_type,
                 _ => true,
             };
@@ -121,7 +141,10 @@ impl Fragment {
 
 /// The length of the group, lifetime or operator that starts `input`.
 pub fn operator_length(input: &[Token]) -> usize {
-    const OPERATORS: [&str; 24] = ["<<=", ">>=", "...", "..=", "::", "->", "=>", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", ".."];
+    const OPERATORS: [&str; 24] = [
+        "<<=", ">>=", "...", "..=", "::", "->", "=>", "==", "!=", "<=", ">=", "&&", "||", "<<",
+        ">>", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", "..",
+    ];
     let first = &input[0];
     if first.is("'") {
         return input.len().min(2);
@@ -132,13 +155,39 @@ pub fn operator_length(input: &[Token]) -> usize {
     let is_written = |operator: &&str| {
         input.len() >= operator.len()
             && input[..operator.len() - 1].iter().all(Token::is_joint)
-            && operator.as_bytes().chunks(1).zip(input).all(|(byte, token)| token.text.as_bytes() == byte)
+            && operator
+                .as_bytes()
+                .chunks(1)
+                .zip(input)
+                .all(|(byte, token)| token.text.as_bytes() == byte)
     };
     OPERATORS.into_iter().find(is_written).map_or(1, str::len)
 }
 
 fn cannot_start_expression(token: &Token) -> bool {
-    matches!(token.text.as_str(), "@" | "%" | "?" | "=" | ">" | "+" | "/" | "^" | "$" | "~" | "let" | "fn" | "pub" | "struct" | "enum" | "impl" | "mut" | "ref" | "else" | "in" | "as")
+    matches!(
+        token.text.as_str(),
+        "@" | "%"
+            | "?"
+            | "="
+            | ">"
+            | "+"
+            | "/"
+            | "^"
+            | "$"
+            | "~"
+            | "let"
+            | "fn"
+            | "pub"
+            | "struct"
+            | "enum"
+            | "impl"
+            | "mut"
+            | "ref"
+            | "else"
+            | "in"
+            | "as"
+    )
 }
 
 /// An item ends with `;` or, unless it has a value, with its first block.

@@ -20,8 +20,14 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t str) -> Self {
-        let is_shebang = text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
-        let at = if is_shebang { text.find('\n').unwrap_or(text.len()) } else { 0 };
+        let is_shebang = text
+            .strip_prefix("#!")
+            .is_some_and(|rest| !rest.trim_start().starts_with('['));
+        let at = if is_shebang {
+            text.find('\n').unwrap_or(text.len())
+        } else {
+            0
+        };
         Self { text, at }
     }
 
@@ -30,14 +36,19 @@ impl<'t> Lexer<'t> {
         loop {
             self.skip_while(|byte| byte.is_ascii_whitespace() || byte == 0x0b);
             let start = self.at;
-            let Some(byte) = self.peek(0) else { return Ok(None) };
+            let Some(byte) = self.peek(0) else {
+                return Ok(None);
+            };
             let shape = match (byte, self.peek(1)) {
                 (b'/', Some(b'/')) => {
-                    self.at = self.text[start..].find('\n').map_or(self.text.len(), |length| start + length);
+                    self.at = self.text[start..]
+                        .find('\n')
+                        .map_or(self.text.len(), |length| start + length);
                     continue;
                 }
                 (b'/', Some(b'*')) => {
-                    self.block_comment().ok_or((start, "unterminated block comment".to_owned()))?;
+                    self.block_comment()
+                        .ok_or((start, "unterminated block comment".to_owned()))?;
                     continue;
                 }
                 (b'"', _) => self.quoted(b'"'),
@@ -47,8 +58,12 @@ impl<'t> Lexer<'t> {
                     self.at += 1;
                     Some(match byte {
                         b'{' | b'(' | b'[' => Shape::Open,
-                        b'}' | b')' | b']' => Shape::Close { brace: byte == b'}' },
-                        b'\\' | b'`' | ..b' ' | 0x7f => return Err((start, "a character that is not part of Rust".to_owned())),
+                        b'}' | b')' | b']' => Shape::Close {
+                            brace: byte == b'}',
+                        },
+                        b'\\' | b'`' | ..b' ' | 0x7f => {
+                            return Err((start, "a character that is not part of Rust".to_owned()));
+                        }
                         _ => Shape::Punct(byte),
                     })
                 }
@@ -66,7 +81,10 @@ impl<'t> Lexer<'t> {
 
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
         let rest = &self.text.as_bytes()[self.at..];
-        self.at += rest.iter().position(|&byte| !test(byte)).unwrap_or(rest.len());
+        self.at += rest
+            .iter()
+            .position(|&byte| !test(byte))
+            .unwrap_or(rest.len());
     }
 
     fn block_comment(&mut self) -> Option<()> {

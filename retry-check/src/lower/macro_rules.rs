@@ -26,7 +26,12 @@ enum Piece {
     Token(Token),
     Group(Token, Token, Vec<Piece>),
     Variable(Token, Token, Option<Fragment>),
-    Repeat { pieces: Vec<Piece>, separator: Vec<Token>, at_least_one: bool, at_most_one: bool },
+    Repeat {
+        pieces: Vec<Piece>,
+        separator: Vec<Token>,
+        at_least_one: bool,
+        at_most_one: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -45,7 +50,9 @@ pub enum Unexpanded {
 }
 
 pub fn over_limit(name: Name) -> String {
-    format!("`{name}!` expands beyond the limit ({MAX_EXPANSION_DEPTH} levels, {MAX_EXPANSION_TOKENS} tokens)")
+    format!(
+        "`{name}!` expands beyond the limit ({MAX_EXPANSION_DEPTH} levels, {MAX_EXPANSION_TOKENS} tokens)"
+    )
 }
 
 /// One expansion in progress.
@@ -59,13 +66,29 @@ struct Expander<'b> {
 impl MacroRules {
     pub fn parse(definition: &[Token]) -> Self {
         let groups: Vec<_> = trees(definition).filter_map(contents).collect();
-        let rules = groups.chunks_exact(2).map(|rule| (pieces(rule[0], true), pieces(rule[1], false))).collect();
-        Self { rules, mentions: Mention::set(tokens::mentions(definition)) }
+        let rules = groups
+            .chunks_exact(2)
+            .map(|rule| (pieces(rule[0], true), pieces(rule[1], false)))
+            .collect();
+        Self {
+            rules,
+            mentions: Mention::set(tokens::mentions(definition)),
+        }
     }
 
     /// Expands a call of this macro of crate `home`, spending tokens from `budget`.
-    pub fn expand(&self, arguments: &[Token], home: u32, mark: u32, budget: &mut usize) -> Result<Vec<Token>, Unexpanded> {
-        let mut expander = Expander { mark, dollar_crate: tokens::dollar_crate(home), budget };
+    pub fn expand(
+        &self,
+        arguments: &[Token],
+        home: u32,
+        mark: u32,
+        budget: &mut usize,
+    ) -> Result<Vec<Token>, Unexpanded> {
+        let mut expander = Expander {
+            mark,
+            dollar_crate: tokens::dollar_crate(home),
+            budget,
+        };
         for (matcher, template) in &self.rules {
             let mut bindings = Bindings::default();
             if expander.matches(matcher, arguments, &mut bindings)? == Some(arguments.len()) {
@@ -83,11 +106,18 @@ fn pieces(tokens: &[Token], is_matcher: bool) -> Vec<Piece> {
     let mut rest = trees(tokens).peekable();
     while let Some(tree) = rest.next() {
         let token = tree[0];
-        let follower = rest.next_if(|next| token.is("$") && (next[0].kind == Kind::Word || next[0].is("(")));
+        let follower =
+            rest.next_if(|next| token.is("$") && (next[0].kind == Kind::Word || next[0].is("(")));
         all.push(match (follower, contents(tree)) {
             (Some([name]), _) => {
-                let specifier = rest.next_if(|colon| is_matcher && colon[0].is(":")).and_then(|_| rest.next());
-                Piece::Variable(token, *name, specifier.and_then(|word| Fragment::named(&word[0].text)))
+                let specifier = rest
+                    .next_if(|colon| is_matcher && colon[0].is(":"))
+                    .and_then(|_| rest.next());
+                Piece::Variable(
+                    token,
+                    *name,
+                    specifier.and_then(|word| Fragment::named(&word[0].text)),
+                )
             }
             (Some(group), _) => {
                 let is_count = |token: &Token| matches!(token.text.as_str(), "*" | "+" | "?");
@@ -97,18 +127,30 @@ fn pieces(tokens: &[Token], is_matcher: bool) -> Vec<Piece> {
                 }
                 let mut count = rest.next().map_or(token, |next| next[0]);
                 // In `$(..)+*` the plus is the separator.
-                if let Some(next) = rest.next_if(|next| separator.is_empty() && !count.is("?") && is_count(&next[0]) && !next[0].is("?")) {
+                if let Some(next) = rest.next_if(|next| {
+                    separator.is_empty() && !count.is("?") && is_count(&next[0]) && !next[0].is("?")
+                }) {
                     separator.push(std::mem::replace(&mut count, next[0]));
                 }
                 if let Some(last) = separator.last_mut().filter(|last| last.is_joint()) {
                     last.kind = Kind::Punct { joint: false };
                 }
                 let pieces = pieces(contents(group).unwrap_or_default(), is_matcher);
-                Piece::Repeat { pieces, separator, at_least_one: count.is("+"), at_most_one: count.is("?") }
+                Piece::Repeat {
+                    pieces,
+                    separator,
+                    at_least_one: count.is("+"),
+                    at_most_one: count.is("?"),
+                }
             }
-            (None, Some(inside)) => Piece::Group(token, tree[tree.len() - 1], pieces(inside, is_matcher)),
+            (None, Some(inside)) => {
+                Piece::Group(token, tree[tree.len() - 1], pieces(inside, is_matcher))
+            }
             (None, None) if token.is_joint() && rest.peek().is_some_and(|next| next[0].is("$")) => {
-                Piece::Token(Token { kind: Kind::Punct { joint: false }, ..token })
+                Piece::Token(Token {
+                    kind: Kind::Punct { joint: false },
+                    ..token
+                })
             }
             (None, None) => Piece::Token(token),
         });
@@ -127,26 +169,43 @@ fn variables(pieces: &[Piece], names: &mut Vec<Name>) {
 }
 
 /// The binding of `name` in the repetitions being transcribed.
-fn lookup<'b, 't>(bindings: &'b Bindings<'t>, name: Name, indices: &[usize]) -> Option<&'b Binding<'t>> {
-    indices.iter().try_fold(bindings.get(&name)?, |binding, &index| match binding {
-        Binding::Many(all) => all.get(index),
-        Binding::One(..) => Some(binding),
-    })
+fn lookup<'b, 't>(
+    bindings: &'b Bindings<'t>,
+    name: Name,
+    indices: &[usize],
+) -> Option<&'b Binding<'t>> {
+    indices
+        .iter()
+        .try_fold(bindings.get(&name)?, |binding, &index| match binding {
+            Binding::Many(all) => all.get(index),
+            Binding::One(..) => Some(binding),
+        })
 }
 
 impl Expander<'_> {
     fn spend(&mut self, tokens: usize) -> Result<(), Unexpanded> {
-        *self.budget = self.budget.checked_sub(tokens).ok_or(Unexpanded::OverLimit)?;
+        *self.budget = self
+            .budget
+            .checked_sub(tokens)
+            .ok_or(Unexpanded::OverLimit)?;
         Ok(())
     }
 
     /// How many leading tokens of `input` the pieces match.
-    fn matches<'t>(&mut self, pieces: &[Piece], input: &'t [Token], bindings: &mut Bindings<'t>) -> Result<Option<usize>, Unexpanded> {
+    fn matches<'t>(
+        &mut self,
+        pieces: &[Piece],
+        input: &'t [Token],
+        bindings: &mut Bindings<'t>,
+    ) -> Result<Option<usize>, Unexpanded> {
         let mut used = 0;
         for (index, piece) in pieces.iter().enumerate() {
             self.spend(1)?;
             let rest = &input[used..];
-            let starts_with = |expected: &Token| rest.first().is_some_and(|token| token.text == expected.text);
+            let starts_with = |expected: &Token| {
+                rest.first()
+                    .is_some_and(|token| token.text == expected.text)
+            };
             let length = match piece {
                 Piece::Token(token) => starts_with(token).then_some(1),
                 Piece::Group(open, _, inside) if starts_with(open) => {
@@ -154,28 +213,59 @@ impl Expander<'_> {
                     let matched = self.matches(inside, &rest[1..length - 1], bindings)?;
                     (matched == Some(length - 2)).then_some(length)
                 }
-                Piece::Variable(_, name, Some(fragment)) => fragment.length(rest).inspect(|&length| {
-                    bindings.insert(name.text, Binding::One(&rest[..length], *fragment));
-                }),
-                Piece::Repeat { .. } => self.repeats(piece, pieces.get(index + 1), rest, bindings)?,
+                Piece::Variable(_, name, Some(fragment)) => {
+                    fragment.length(rest).inspect(|&length| {
+                        bindings.insert(name.text, Binding::One(&rest[..length], *fragment));
+                    })
+                }
+                Piece::Repeat { .. } => {
+                    self.repeats(piece, pieces.get(index + 1), rest, bindings)?
+                }
                 Piece::Group(..) | Piece::Variable(..) => None,
             };
-            let Some(length) = length else { return Ok(None) };
+            let Some(length) = length else {
+                return Ok(None);
+            };
             used += length;
         }
         Ok(Some(used))
     }
 
-    fn repeats<'t>(&mut self, repeat: &Piece, next: Option<&Piece>, input: &'t [Token], bindings: &mut Bindings<'t>) -> Result<Option<usize>, Unexpanded> {
-        let Piece::Repeat { pieces, separator, at_least_one, at_most_one } = repeat else { return Ok(None) };
+    fn repeats<'t>(
+        &mut self,
+        repeat: &Piece,
+        next: Option<&Piece>,
+        input: &'t [Token],
+        bindings: &mut Bindings<'t>,
+    ) -> Result<Option<usize>, Unexpanded> {
+        let Piece::Repeat {
+            pieces,
+            separator,
+            at_least_one,
+            at_most_one,
+        } = repeat
+        else {
+            return Ok(None);
+        };
         let mut rounds = Vec::new();
         let mut used = 0;
         while used < input.len() && !(*at_most_one && used > 0) {
-            let separator = if rounds.is_empty() { &[] } else { &separator[..] };
-            let Some(written) = input.get(used..used + separator.len()) else { break };
+            let separator = if rounds.is_empty() {
+                &[]
+            } else {
+                &separator[..]
+            };
+            let Some(written) = input.get(used..used + separator.len()) else {
+                break;
+            };
             let ends_here = separator.is_empty()
                 && matches!((pieces.first(), next), (Some(Piece::Variable(..)), Some(Piece::Token(token))) if token.text == input[used].text && operator_length(&input[used..]) == 1 && !token.is_joint());
-            if ends_here || written.iter().zip(separator).any(|(left, right)| left.text != right.text) {
+            if ends_here
+                || written
+                    .iter()
+                    .zip(separator)
+                    .any(|(left, right)| left.text != right.text)
+            {
                 break;
             }
             let mut round = Bindings::default();
@@ -188,7 +278,15 @@ impl Expander<'_> {
         let mut names = Vec::new();
         variables(pieces, &mut names);
         for name in names {
-            bindings.insert(name, Binding::Many(rounds.iter_mut().filter_map(|round| round.remove(&name)).collect()));
+            bindings.insert(
+                name,
+                Binding::Many(
+                    rounds
+                        .iter_mut()
+                        .filter_map(|round| round.remove(&name))
+                        .collect(),
+                ),
+            );
         }
         Ok((!rounds.is_empty() || !at_least_one).then_some(used))
     }
@@ -198,16 +296,29 @@ impl Expander<'_> {
         token
     }
 
-    fn transcribe(&mut self, pieces: &[Piece], bindings: &Bindings<'_>, indices: &mut Vec<usize>, output: &mut Vec<Token>) -> Result<(), Unexpanded> {
+    fn transcribe(
+        &mut self,
+        pieces: &[Piece],
+        bindings: &Bindings<'_>,
+        indices: &mut Vec<usize>,
+        output: &mut Vec<Token>,
+    ) -> Result<(), Unexpanded> {
         for piece in pieces {
             self.spend(1)?;
             match piece {
                 Piece::Token(token) => output.push(self.marked(*token)),
                 Piece::Group(open, close, inside) => {
                     let pos = self.marked(*open).pos;
-                    enclose(output, (&open.text, &close.text), pos, |output| self.transcribe(inside, bindings, indices, output))?;
+                    enclose(output, (&open.text, &close.text), pos, |output| {
+                        self.transcribe(inside, bindings, indices, output)
+                    })?;
                 }
-                Piece::Variable(_, name, _) if name.is("crate") => output.push(self.marked(Token { text: self.dollar_crate, ..*name })),
+                Piece::Variable(_, name, _) if name.is("crate") => {
+                    output.push(self.marked(Token {
+                        text: self.dollar_crate,
+                        ..*name
+                    }))
+                }
                 Piece::Variable(dollar, name, _) => match lookup(bindings, name.text, indices) {
                     Some(&Binding::One(tokens, fragment)) => {
                         self.spend(tokens.len())?;
@@ -216,15 +327,25 @@ impl Expander<'_> {
                     // A variable of a macro that this one defines.
                     _ => output.extend([self.marked(*dollar), self.marked(*name)]),
                 },
-                Piece::Repeat { pieces, separator, .. } => {
+                Piece::Repeat {
+                    pieces, separator, ..
+                } => {
                     let mut names = Vec::new();
                     variables(pieces, &mut names);
-                    let rounds = names.into_iter().find_map(|name| match lookup(bindings, name, indices)? {
-                        Binding::Many(all) => Some(all.len()),
-                        Binding::One(..) => None,
-                    });
+                    let rounds =
+                        names
+                            .into_iter()
+                            .find_map(|name| match lookup(bindings, name, indices)? {
+                                Binding::Many(all) => Some(all.len()),
+                                Binding::One(..) => None,
+                            });
                     for round in 0..rounds.unwrap_or(0) {
-                        output.extend(separator.iter().filter(|_| round > 0).map(|token| self.marked(*token)));
+                        output.extend(
+                            separator
+                                .iter()
+                                .filter(|_| round > 0)
+                                .map(|token| self.marked(*token)),
+                        );
                         indices.push(round);
                         self.transcribe(pieces, bindings, indices, output)?;
                         indices.pop();
@@ -239,15 +360,29 @@ impl Expander<'_> {
 fn substitute(tokens: &[Token], fragment: Fragment, output: &mut Vec<Token>) {
     // An expression keeps its precedence, and stays one tree for the next macro. A path or macro
     // call needs neither, and may be wanted where brackets are not allowed, as in an attribute.
-    let is_operator = |tree: &[Token]| matches!(tree[0].kind, Kind::Punct { .. }) && !tree[0].is(":") && !tree[0].is("!");
-    let is_keyword = |tree: &[Token]| matches!(tree[0].text.as_str(), "as" | "if" | "match" | "loop" | "async" | "!");
-    let needs_brackets = trees(tokens).any(is_operator) || tokens.len() > 1 && is_keyword(tokens) || trees(tokens).any(|tree| tree[0].is("as"));
+    let is_operator = |tree: &[Token]| {
+        matches!(tree[0].kind, Kind::Punct { .. }) && !tree[0].is(":") && !tree[0].is("!")
+    };
+    let is_keyword = |tree: &[Token]| {
+        matches!(
+            tree[0].text.as_str(),
+            "as" | "if" | "match" | "loop" | "async" | "!"
+        )
+    };
+    let needs_brackets = trees(tokens).any(is_operator)
+        || tokens.len() > 1 && is_keyword(tokens)
+        || trees(tokens).any(|tree| tree[0].is("as"));
     if fragment == Fragment::Expr && needs_brackets {
-        enclose(output, ("(", ")"), tokens[0].pos, |output| output.extend(tokens));
+        enclose(output, ("(", ")"), tokens[0].pos, |output| {
+            output.extend(tokens)
+        });
         return;
     }
     output.extend(tokens);
-    if let Some(last) = output.last_mut().filter(|last| last.is_joint() && !tokens.is_empty()) {
+    if let Some(last) = output
+        .last_mut()
+        .filter(|last| last.is_joint() && !tokens.is_empty())
+    {
         last.kind = Kind::Punct { joint: false };
     }
 }

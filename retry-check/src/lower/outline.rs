@@ -65,9 +65,17 @@ impl<'t> Outline<'t> {
                 Shape::Open => open.push(lexemes.len()),
                 Shape::Close { .. } => {
                     let bytes = text.as_bytes();
-                    let pairs = |&index: &usize| matches!((bytes[lexemes[index].start as usize], bytes[start]), (b'{', b'}') | (b'(', b')') | (b'[', b']'));
+                    let pairs = |&index: &usize| {
+                        matches!(
+                            (bytes[lexemes[index].start as usize], bytes[start]),
+                            (b'{', b'}') | (b'(', b')') | (b'[', b']')
+                        )
+                    };
                     let Some(partner) = open.pop().filter(pairs) else {
-                        return refuse(&format!("unexpected closing delimiter `{}`", &text[start..end]));
+                        return refuse(&format!(
+                            "unexpected closing delimiter `{}`",
+                            &text[start..end]
+                        ));
                     };
                     lexemes[partner].close = lexemes.len() as u32;
                 }
@@ -76,13 +84,27 @@ impl<'t> Outline<'t> {
             if !scale.accept(shape) {
                 return refuse(TOO_DEEP);
             }
-            lexemes.push(Lexeme { shape, start: start as u32, end: end as u32, close: 0 });
+            lexemes.push(Lexeme {
+                shape,
+                start: start as u32,
+                end: end as u32,
+                close: 0,
+            });
         }
         if let Some(&unclosed) = open.last() {
-            return Err((lexemes[unclosed].start as usize, "this delimiter is never closed".to_owned()));
+            return Err((
+                lexemes[unclosed].start as usize,
+                "this delimiter is never closed".to_owned(),
+            ));
         }
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Ok(Self { text, lexemes, line_starts })
+        let line_starts = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
+        Ok(Self {
+            text,
+            lexemes,
+            line_starts,
+        })
     }
 
     /// The text to parse for items.
@@ -93,7 +115,10 @@ impl<'t> Outline<'t> {
             for lexeme in &self.lexemes[indices] {
                 let gap = &self.text[copied..lexeme.start as usize];
                 let last_line = gap.rfind('\n').map_or(0, |at| at + 1);
-                let newlines = gap[..last_line].bytes().filter(|&byte| byte == b'\n').count();
+                let newlines = gap[..last_line]
+                    .bytes()
+                    .filter(|&byte| byte == b'\n')
+                    .count();
                 skeleton.extend(std::iter::repeat_n('\n', newlines));
                 skeleton.extend(gap[last_line..].chars().map(|_| ' '));
                 skeleton.push_str(&self.text[lexeme.start as usize..lexeme.end as usize]);
@@ -103,7 +128,9 @@ impl<'t> Outline<'t> {
         let (mut kept, mut index) = (0, 0);
         while index < self.lexemes.len() {
             let hollow = match self.word(index) {
-                "fn" => self.body_after(index).filter(|&brace| !self.declares_items(brace)),
+                "fn" => self
+                    .body_after(index)
+                    .filter(|&brace| !self.declares_items(brace)),
                 "#" if !with_tests => self.test_module_after(index),
                 "!" => {
                     index = self.end_of_macro(index);
@@ -130,17 +157,30 @@ impl<'t> Outline<'t> {
         let rest = &self.text[start..];
         match rest.get(..column as usize) {
             Some(before) if before.is_ascii() => start + before.len(),
-            _ => start + rest.char_indices().nth(column as usize).map_or(rest.len(), |(at, _)| at),
+            _ => {
+                start
+                    + rest
+                        .char_indices()
+                        .nth(column as usize)
+                        .map_or(rest.len(), |(at, _)| at)
+            }
         }
     }
 
     /// The words in a range of bytes.
     pub fn mentions(&self, bytes: Range<usize>) -> impl Iterator<Item = Mention> {
-        let index_of = |byte| self.lexemes.partition_point(|lexeme| (lexeme.start as usize) < byte);
+        let index_of = |byte| {
+            self.lexemes
+                .partition_point(|lexeme| (lexeme.start as usize) < byte)
+        };
         let indices = index_of(bytes.start)..index_of(bytes.end);
         let has_testing_loop = self.has_testing_loop(indices.clone());
-        let words = indices.filter(|&index| self.is_name(index)).map(|index| self.word(index).trim_start_matches("r#"));
-        words.chain(has_testing_loop.then_some(TESTING_LOOP)).map(Mention::of)
+        let words = indices
+            .filter(|&index| self.is_name(index))
+            .map(|index| self.word(index).trim_start_matches("r#"));
+        words
+            .chain(has_testing_loop.then_some(TESTING_LOOP))
+            .map(Mention::of)
     }
 
     /// Whether a loop among these tokens has what a retry needs: a test, and a way out.
@@ -156,15 +196,30 @@ impl<'t> Outline<'t> {
             while index < indices.end {
                 let lexeme = self.lexemes[index];
                 let is_brace = self.word(index) == "{";
-                index = if lexeme.shape == Shape::Open { lexeme.close as usize + 1 } else { index + 1 };
-                if is_brace && !matches!(self.word(index), "{" | "." | "=" | "in" | "else" | "?" | "&" | "|") || matches!(lexeme.shape, Shape::Close { .. }) {
+                index = if lexeme.shape == Shape::Open {
+                    lexeme.close as usize + 1
+                } else {
+                    index + 1
+                };
+                if is_brace
+                    && !matches!(
+                        self.word(index),
+                        "{" | "." | "=" | "in" | "else" | "?" | "&" | "|"
+                    )
+                    || matches!(lexeme.shape, Shape::Close { .. })
+                {
                     break;
                 }
             }
             let inside = || keyword..index.min(indices.end);
             // A macro may be the workspace's, and hold either.
-            let is_macro = |at: usize| self.word(at + 1) == "!" && self.is_name(at) && !failures::is_plain_macro(self.word(at));
-            let is_exit = |at: usize| matches!(self.word(at), "while" | "break" | "return") || is_macro(at);
+            let is_macro = |at: usize| {
+                self.word(at + 1) == "!"
+                    && self.is_name(at)
+                    && !failures::is_plain_macro(self.word(at))
+            };
+            let is_exit =
+                |at: usize| matches!(self.word(at), "while" | "break" | "return") || is_macro(at);
             if inside().any(is_exit) && inside().any(|at| self.is_test(at) || is_macro(at)) {
                 return true;
             }
@@ -175,16 +230,23 @@ impl<'t> Outline<'t> {
     fn is_test(&self, index: usize) -> bool {
         let word = self.word(index);
         // `return Err(..)` and `=> Ok(..)` make a result, and test none.
-        let is_made = matches!(word, "Ok" | "Err") && matches!(self.word(index - 1), "return" | "break" | ">" | "=");
-        matches!(self.lexemes[index].shape, Shape::Name | Shape::Literal) && !is_made && failures::can_test(word)
+        let is_made = matches!(word, "Ok" | "Err")
+            && matches!(self.word(index - 1), "return" | "break" | ">" | "=");
+        matches!(self.lexemes[index].shape, Shape::Name | Shape::Literal)
+            && !is_made
+            && failures::can_test(word)
     }
 
     fn word(&self, index: usize) -> &'t str {
-        self.lexemes.get(index).map_or("", |lexeme| &self.text[lexeme.start as usize..lexeme.end as usize])
+        self.lexemes.get(index).map_or("", |lexeme| {
+            &self.text[lexeme.start as usize..lexeme.end as usize]
+        })
     }
 
     fn is_name(&self, index: usize) -> bool {
-        self.lexemes.get(index).is_some_and(|lexeme| lexeme.shape == Shape::Name)
+        self.lexemes
+            .get(index)
+            .is_some_and(|lexeme| lexeme.shape == Shape::Name)
     }
 
     /// The opening brace of the body of the function whose `fn` is at `keyword`.
@@ -197,7 +259,12 @@ impl<'t> Outline<'t> {
             let lexeme = self.lexemes.get(index)?;
             index = match lexeme.shape {
                 // A brace before `>` or `,` is a const argument in the signature.
-                Shape::Open if self.word(index) == "{" && !matches!(self.word(lexeme.close as usize + 1), ">" | ",") => return Some(index),
+                Shape::Open
+                    if self.word(index) == "{"
+                        && !matches!(self.word(lexeme.close as usize + 1), ">" | ",") =>
+                {
+                    return Some(index);
+                }
                 Shape::Open => lexeme.close as usize + 1,
                 Shape::Punct(b';') | Shape::Close { .. } => return None,
                 _ if self.word(index) == "fn" && self.is_name(index + 1) => return None,
@@ -208,15 +275,36 @@ impl<'t> Outline<'t> {
 
     fn declares_items(&self, brace: usize) -> bool {
         (brace..self.lexemes[brace].close as usize).any(|index| {
-            matches!(self.lexemes[index].shape, Shape::Name | Shape::PrefixKeyword)
-                && matches!(self.word(index), "use" | "fn" | "const" | "static" | "struct" | "enum" | "impl" | "trait" | "type" | "mod" | "macro_rules" | "extern" | "lazy_static" | "thread_local")
+            matches!(
+                self.lexemes[index].shape,
+                Shape::Name | Shape::PrefixKeyword
+            ) && matches!(
+                self.word(index),
+                "use"
+                    | "fn"
+                    | "const"
+                    | "static"
+                    | "struct"
+                    | "enum"
+                    | "impl"
+                    | "trait"
+                    | "type"
+                    | "mod"
+                    | "macro_rules"
+                    | "extern"
+                    | "lazy_static"
+                    | "thread_local"
+            )
         })
     }
 
     /// The opening brace of `#[cfg(test)] mod name {`, whose `#` is at `hash`.
     fn test_module_after(&self, hash: usize) -> Option<usize> {
         let opening = ["[", "cfg", "(", "test", ")", "]", "mod"];
-        let matches = opening.iter().zip(hash + 1..).all(|(word, index)| self.word(index) == *word);
+        let matches = opening
+            .iter()
+            .zip(hash + 1..)
+            .all(|(word, index)| self.word(index) == *word);
         let brace = hash + opening.len() + 2;
         (matches && self.word(brace) == "{").then_some(brace)
     }
@@ -225,7 +313,9 @@ impl<'t> Outline<'t> {
     fn end_of_macro(&self, bang: usize) -> usize {
         let open = bang + 1 + usize::from(bang > 0 && self.word(bang - 1) == "macro_rules");
         match self.lexemes.get(open) {
-            Some(lexeme) if lexeme.shape == Shape::Open && bang > 0 && self.is_name(bang - 1) => lexeme.close as usize,
+            Some(lexeme) if lexeme.shape == Shape::Open && bang > 0 && self.is_name(bang - 1) => {
+                lexeme.close as usize
+            }
             _ => bang + 1,
         }
     }

@@ -10,7 +10,12 @@ use super::{Name, types};
 
 pub fn pattern(pattern: &syn::Pat, scope: &mut Scope, source: &Source) -> Pat {
     let first_local = scope.locals.len();
-    Patterns { scope, source, first_local }.lower(pattern)
+    Patterns {
+        scope,
+        source,
+        first_local,
+    }
+    .lower(pattern)
 }
 
 pub fn member(member: &Member) -> Name {
@@ -29,7 +34,9 @@ struct Patterns<'a> {
 impl Patterns<'_> {
     fn lower(&mut self, pattern: &syn::Pat) -> Pat {
         let source = self.source;
-        let path = |path, qualified: &Option<syn::QSelf>| Box::new(types::path(path, qualified.as_ref(), source));
+        let path = |path, qualified: &Option<syn::QSelf>| {
+            Box::new(types::path(path, qualified.as_ref(), source))
+        };
         match pattern {
             syn::Pat::Ident(binding) => self.binding(binding),
             syn::Pat::Wild(_) => Pat::Wild,
@@ -41,18 +48,29 @@ impl Patterns<'_> {
             },
             syn::Pat::Path(unit) => Pat::Variant(path(&unit.path, &unit.qself), Vec::new()),
             syn::Pat::TupleStruct(variant) => {
-                let fields = variant.elems.iter().map(|field| (None, self.lower(field))).collect();
+                let fields = variant
+                    .elems
+                    .iter()
+                    .map(|field| (None, self.lower(field)))
+                    .collect();
                 Pat::Variant(path(&variant.path, &variant.qself), fields)
             }
             syn::Pat::Struct(variant) => {
-                let fields = variant.fields.iter().map(|field| (Some(member(&field.member)), self.lower(&field.pat))).collect();
+                let fields = variant
+                    .fields
+                    .iter()
+                    .map(|field| (Some(member(&field.member)), self.lower(&field.pat)))
+                    .collect();
                 Pat::Variant(path(&variant.path, &variant.qself), fields)
             }
             syn::Pat::Tuple(tuple) => Pat::Tuple(self.all(&tuple.elems)),
             syn::Pat::Slice(slice) => Pat::Slice(self.all(&slice.elems)),
             syn::Pat::Or(choice) => Pat::Or(self.all(&choice.cases)),
             syn::Pat::Reference(reference) => Pat::Ref(Box::new(self.lower(&reference.pat))),
-            syn::Pat::Type(typed) => Pat::Typed(Box::new(self.lower(&typed.pat)), Box::new(types::type_ref(&typed.ty, source))),
+            syn::Pat::Type(typed) => Pat::Typed(
+                Box::new(self.lower(&typed.pat)),
+                Box::new(types::type_ref(&typed.ty, source)),
+            ),
             syn::Pat::Paren(inner) => self.lower(&inner.pat),
             syn::Pat::Guard(guarded) => self.lower(&guarded.pat),
             _ => Pat::Other,
@@ -60,19 +78,37 @@ impl Patterns<'_> {
     }
 
     fn all<'p>(&mut self, patterns: impl IntoIterator<Item = &'p syn::Pat>) -> Vec<Pat> {
-        patterns.into_iter().map(|pattern| self.lower(pattern)).collect()
+        patterns
+            .into_iter()
+            .map(|pattern| self.lower(pattern))
+            .collect()
     }
 
     fn binding(&mut self, binding: &syn::PatIdent) -> Pat {
         let (name, span) = (name(&binding.ident), binding.ident.span());
         // The compiler warns of a capitalised local, so this is a constant or a unit variant.
         if name.starts_with(char::is_uppercase) && binding.subpat.is_none() {
-            return Pat::Variant(Box::new(Path::of([name], self.source.pos(span))), Vec::new());
+            return Pat::Variant(
+                Box::new(Path::of([name], self.source.pos(span))),
+                Vec::new(),
+            );
         }
         let hygiene = self.source.hygiene(span);
         // Each alternative of an or-pattern binds the same local.
-        let earlier = self.scope.find(name, hygiene, false).filter(|&LocalId(id)| id as usize >= self.first_local);
-        let local = earlier.unwrap_or_else(|| self.scope.declare(name, hygiene, binding.mutability.is_some()));
-        Pat::Bind(local, binding.subpat.as_ref().map(|(_, inner)| Box::new(self.lower(inner))))
+        let earlier = self
+            .scope
+            .find(name, hygiene, false)
+            .filter(|&LocalId(id)| id as usize >= self.first_local);
+        let local = earlier.unwrap_or_else(|| {
+            self.scope
+                .declare(name, hygiene, binding.mutability.is_some())
+        });
+        Pat::Bind(
+            local,
+            binding
+                .subpat
+                .as_ref()
+                .map(|(_, inner)| Box::new(self.lower(inner))),
+        )
     }
 }

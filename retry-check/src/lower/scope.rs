@@ -19,7 +19,11 @@ pub struct Scope {
 impl Scope {
     pub fn declare(&mut self, name: Name, hygiene: u32, mutable: bool) -> LocalId {
         let id = LocalId(self.locals.len() as u32);
-        self.locals.push(Local { name, mutable, origin: Origin::Pattern(ExprId(0)) });
+        self.locals.push(Local {
+            name,
+            mutable,
+            origin: Origin::Pattern(ExprId(0)),
+        });
         self.visible.entry((name, hygiene)).or_default().push(id);
         self.declared.push((name, hygiene));
         id
@@ -55,7 +59,17 @@ impl Scope {
 
     /// Where a `break` or `continue` goes.
     pub fn target(&self, name: Option<Name>) -> Label {
-        let is_target = |&&(written, _, is_loop): &&(Option<Name>, Label, bool)| if name.is_some() { written == name } else { is_loop };
-        self.labels.iter().rev().find(is_target).map_or(Label(0), |&(_, label, _)| label)
+        let is_target = |&&(written, _, is_loop): &&(Option<Name>, Label, bool)| {
+            if name.is_some() {
+                written == name
+            } else {
+                is_loop
+            }
+        };
+        self.labels
+            .iter()
+            .rev()
+            .find(is_target)
+            .map_or(Label(0), |&(_, label, _)| label)
     }
 }

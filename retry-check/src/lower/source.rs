@@ -31,7 +31,10 @@ impl Source {
         let mut starts_line = true;
         for (index, token) in (0..).zip(&tokens) {
             if !scale.accept(token.shape()) {
-                return Err(Fault { pos: token.pos, reason: TOO_DEEP.to_owned() });
+                return Err(Fault {
+                    pos: token.pos,
+                    reason: TOO_DEEP.to_owned(),
+                });
             }
             // Rearranging must not join `/` and `*` into the start of a comment.
             if !starts_line && text.ends_with('/') && !token.is("=") {
@@ -49,7 +52,10 @@ impl Source {
     fn lex(self, text: &str) -> Result<(Self, TokenStream), Fault> {
         match text.parse::<TokenStream>() {
             Ok(stream) => Ok((self, stream)),
-            Err(error) => Err(Fault { pos: self.pos(error.span()), reason: "a malformed token".to_owned() }),
+            Err(error) => Err(Fault {
+                pos: self.pos(error.span()),
+                reason: "a malformed token".to_owned(),
+            }),
         }
     }
 
@@ -57,9 +63,19 @@ impl Source {
         let start = span.start();
         let (line, column) = (start.line as u32, start.column as u32);
         match self {
-            Self::Text(origin) if line <= 1 => Pos { column: origin.column + column, ..*origin },
-            Self::Text(origin) => Pos { line: origin.line + line - 1, column, ..*origin },
-            Self::Tokens(tokens, _) => tokens.get(self.token_index(span)).map(|token| token.pos).unwrap_or_default(),
+            Self::Text(origin) if line <= 1 => Pos {
+                column: origin.column + column,
+                ..*origin
+            },
+            Self::Text(origin) => Pos {
+                line: origin.line + line - 1,
+                column,
+                ..*origin
+            },
+            Self::Tokens(tokens, _) => tokens
+                .get(self.token_index(span))
+                .map(|token| token.pos)
+                .unwrap_or_default(),
         }
     }
 
@@ -81,14 +97,21 @@ impl Source {
 
     /// The index of the token at `span`, for a source of tokens.
     pub fn token_index(&self, span: Span) -> usize {
-        let Self::Tokens(_, first_on_line) = self else { return 0 };
+        let Self::Tokens(_, first_on_line) = self else {
+            return 0;
+        };
         let start = span.start();
         // Whatever precedes a token on its line is punctuation, one character each.
-        first_on_line.get(start.line.saturating_sub(1)).map_or(0, |&first| first as usize + start.column)
+        first_on_line
+            .get(start.line.saturating_sub(1))
+            .map_or(0, |&first| first as usize + start.column)
     }
 
     pub fn fault(&self, error: &syn::Error) -> Fault {
-        Fault { pos: self.pos(error.span()), reason: error.to_string() }
+        Fault {
+            pos: self.pos(error.span()),
+            reason: error.to_string(),
+        }
     }
 }
 

@@ -18,9 +18,13 @@ pub enum Kind {
     Word,
     Literal,
     /// A joint one is followed directly by the next: `:` in `::`, or a lifetime's `'`.
-    Punct { joint: bool },
+    Punct {
+        joint: bool,
+    },
     /// `length` counts the tokens of the group, with both brackets.
-    Open { length: u32 },
+    Open {
+        length: u32,
+    },
     Close,
 }
 
@@ -59,7 +63,9 @@ impl Token {
             Kind::Literal => Shape::Literal,
             Kind::Punct { .. } => Shape::Punct(self.text.as_bytes()[0]),
             Kind::Open { .. } => Shape::Open,
-            Kind::Close => Shape::Close { brace: self.is("}") },
+            Kind::Close => Shape::Close {
+                brace: self.is("}"),
+            },
         }
     }
 }
@@ -77,14 +83,21 @@ fn append(stream: TokenStream, source: &Source, tokens: &mut Vec<Token>) {
         let (kind, text) = match tree {
             TokenTree::Ident(ident) => (Kind::Word, intern(&ident)),
             TokenTree::Literal(literal) => (Kind::Literal, intern(&literal)),
-            TokenTree::Punct(punct) => (Kind::Punct { joint: punct.spacing() == Spacing::Joint }, intern(&punct)),
+            TokenTree::Punct(punct) => (
+                Kind::Punct {
+                    joint: punct.spacing() == Spacing::Joint,
+                },
+                intern(&punct),
+            ),
             TokenTree::Group(group) => {
                 let brackets = match group.delimiter() {
                     Delimiter::Brace => ("{", "}"),
                     Delimiter::Bracket => ("[", "]"),
                     Delimiter::Parenthesis | Delimiter::None => ("(", ")"),
                 };
-                enclose(tokens, brackets, pos, |tokens| append(group.stream(), source, tokens));
+                enclose(tokens, brackets, pos, |tokens| {
+                    append(group.stream(), source, tokens)
+                });
                 continue;
             }
         };
@@ -93,12 +106,27 @@ fn append(stream: TokenStream, source: &Source, tokens: &mut Vec<Token>) {
 }
 
 /// Appends a group whose contents `fill` writes.
-pub fn enclose<T>(tokens: &mut Vec<Token>, (open, close): (&str, &str), pos: Pos, fill: impl FnOnce(&mut Vec<Token>) -> T) -> T {
+pub fn enclose<T>(
+    tokens: &mut Vec<Token>,
+    (open, close): (&str, &str),
+    pos: Pos,
+    fill: impl FnOnce(&mut Vec<Token>) -> T,
+) -> T {
     let start = tokens.len();
-    tokens.push(Token { kind: Kind::Close, text: Name::from(open), pos });
+    tokens.push(Token {
+        kind: Kind::Close,
+        text: Name::from(open),
+        pos,
+    });
     let result = fill(tokens);
-    tokens.push(Token { kind: Kind::Close, text: Name::from(close), pos });
-    tokens[start].kind = Kind::Open { length: (tokens.len() - start) as u32 };
+    tokens.push(Token {
+        kind: Kind::Close,
+        text: Name::from(close),
+        pos,
+    });
+    tokens[start].kind = Kind::Open {
+        length: (tokens.len() - start) as u32,
+    };
     result
 }
 
@@ -117,6 +145,10 @@ pub fn contents(tree: &[Token]) -> Option<&[Token]> {
 
 pub fn mentions(tokens: &[Token]) -> impl Iterator<Item = Mention> {
     let words = tokens.iter().filter(|token| token.kind == Kind::Word);
-    let has_loop = tokens.iter().any(|token| token.is("loop") || token.is("while") || token.is("for"));
-    words.map(|token| Mention::of(token.text.trim_start_matches("r#"))).chain(has_loop.then(|| Mention::of(super::TESTING_LOOP)))
+    let has_loop = tokens
+        .iter()
+        .any(|token| token.is("loop") || token.is("while") || token.is("for"));
+    words
+        .map(|token| Mention::of(token.text.trim_start_matches("r#")))
+        .chain(has_loop.then(|| Mention::of(super::TESTING_LOOP)))
 }

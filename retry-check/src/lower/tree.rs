@@ -69,31 +69,63 @@ pub enum Expr {
     Text(Box<str>),
     Local(LocalId),
     Path(Box<Path>),
-    Call { callee: ExprId, arguments: Box<[ExprId]>, pos: Pos },
+    Call {
+        callee: ExprId,
+        arguments: Box<[ExprId]>,
+        pos: Pos,
+    },
     /// The receiver is the first argument.
-    Method { name: Name, generics: Box<[TypeRef]>, arguments: Box<[ExprId]>, pos: Pos },
+    Method {
+        name: Name,
+        generics: Box<[TypeRef]>,
+        arguments: Box<[ExprId]>,
+        pos: Pos,
+    },
     /// A macro from outside the workspace.
-    Macro { name: Name, arguments: Box<[ExprId]>, pos: Pos },
+    Macro {
+        name: Name,
+        arguments: Box<[ExprId]>,
+        pos: Pos,
+    },
     Field(ExprId, Name),
     Index(ExprId, ExprId),
     Await(ExprId),
     Try(ExprId),
-    Ref { mutable: bool, to: ExprId },
+    Ref {
+        mutable: bool,
+        to: ExprId,
+    },
     Deref(ExprId),
     Not(ExprId),
     Binary(Operator, ExprId, ExprId),
-    Assign { target: ExprId, operator: Option<Operator>, value: ExprId },
+    Assign {
+        target: ExprId,
+        operator: Option<Operator>,
+        value: ExprId,
+    },
     Cast(ExprId, Box<TypeRef>),
     Tuple(Box<[ExprId]>),
     Array(Box<[ExprId]>),
-    Struct { path: Box<Path>, fields: Box<[(Name, ExprId)]>, rest: Option<ExprId> },
-    Range { start: Option<ExprId>, end: Option<ExprId>, inclusive: bool },
+    Struct {
+        path: Box<Path>,
+        fields: Box<[(Name, ExprId)]>,
+        rest: Option<ExprId>,
+    },
+    Range {
+        start: Option<ExprId>,
+        end: Option<ExprId>,
+        inclusive: bool,
+    },
     Block(Box<Block>),
     /// A `let` statement.
     Bind(Box<Bind>),
     /// A `let` in a condition.
     Let(Box<Pat>, ExprId),
-    If { condition: ExprId, then: ExprId, otherwise: Option<ExprId> },
+    If {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: Option<ExprId>,
+    },
     Match(ExprId, Box<[Arm]>),
     /// `select!`: each arm with the future it waits for.
     Select(Box<[(ExprId, Arm)]>),
@@ -193,16 +225,22 @@ impl Pat {
     pub fn walk<'p>(&'p self, visit: &mut impl FnMut(&'p Self)) {
         visit(self);
         match self {
-            Self::Bind(_, Some(inner)) | Self::Ref(inner) | Self::Typed(inner, _) => inner.walk(visit),
+            Self::Bind(_, Some(inner)) | Self::Ref(inner) | Self::Typed(inner, _) => {
+                inner.walk(visit)
+            }
             Self::Variant(_, fields) => fields.iter().for_each(|(_, field)| field.walk(visit)),
-            Self::Tuple(all) | Self::Slice(all) | Self::Or(all) => all.iter().for_each(|each| each.walk(visit)),
+            Self::Tuple(all) | Self::Slice(all) | Self::Or(all) => {
+                all.iter().for_each(|each| each.walk(visit))
+            }
             _ => {}
         }
     }
 
     pub fn binds(&self, local: LocalId) -> bool {
         let mut binds = false;
-        self.walk(&mut |pattern| binds |= matches!(pattern, Self::Bind(bound, _) if *bound == local));
+        self.walk(&mut |pattern| {
+            binds |= matches!(pattern, Self::Bind(bound, _) if *bound == local)
+        });
         binds
     }
 
@@ -235,7 +273,9 @@ impl Index<LocalId> for Body {
 impl Body {
     /// Every expression, children first.
     pub fn all(&self) -> impl Iterator<Item = (ExprId, &Expr)> {
-        (0..).map(ExprId).zip(self.nodes.iter().map(|node| &node.expr))
+        (0..)
+            .map(ExprId)
+            .zip(self.nodes.iter().map(|node| &node.expr))
     }
 
     /// The ids of `id` and of everything inside it.
@@ -276,7 +316,9 @@ impl Body {
 
     /// The value of `let local = value;`.
     pub fn initializer(&self, local: LocalId) -> Option<ExprId> {
-        let Origin::Pattern(origin) = self[local].origin else { return None };
+        let Origin::Pattern(origin) = self[local].origin else {
+            return None;
+        };
         match &self[origin] {
             Expr::Bind(bind) if bind.pattern.as_local() == Some(local) => bind.value,
             _ => None,
@@ -285,7 +327,9 @@ impl Body {
 
     /// The expression that the pattern binding `local` takes apart.
     pub fn scrutinee(&self, local: LocalId) -> Option<ExprId> {
-        let Origin::Pattern(origin) = self[local].origin else { return None };
+        let Origin::Pattern(origin) = self[local].origin else {
+            return None;
+        };
         match &self[origin] {
             Expr::Bind(bind) => bind.value,
             Expr::Let(_, value) | Expr::Match(value, _) => Some(*value),
@@ -293,7 +337,9 @@ impl Body {
                 Head::For(_, source) => Some(source),
                 _ => None,
             },
-            Expr::Select(arms) => arms.iter().find_map(|(future, arm)| arm.pattern.binds(local).then_some(*future)),
+            Expr::Select(arms) => arms
+                .iter()
+                .find_map(|(future, arm)| arm.pattern.binds(local).then_some(*future)),
             _ => None,
         }
     }
@@ -302,7 +348,10 @@ impl Body {
     pub fn base_local(&self, id: ExprId) -> Option<LocalId> {
         match self[id] {
             Expr::Local(local) => Some(local),
-            Expr::Field(base, _) | Expr::Index(base, _) | Expr::Deref(base) | Expr::Ref { to: base, .. } => self.base_local(base),
+            Expr::Field(base, _)
+            | Expr::Index(base, _)
+            | Expr::Deref(base)
+            | Expr::Ref { to: base, .. } => self.base_local(base),
             _ => None,
         }
     }
@@ -310,7 +359,9 @@ impl Body {
     /// The arguments of a call, with a method's receiver first.
     pub fn arguments(&self, id: ExprId) -> &[ExprId] {
         match &self[id] {
-            Expr::Call { arguments, .. } | Expr::Method { arguments, .. } | Expr::Macro { arguments, .. } => arguments,
+            Expr::Call { arguments, .. }
+            | Expr::Method { arguments, .. }
+            | Expr::Macro { arguments, .. } => arguments,
             _ => &[],
         }
     }
@@ -319,7 +370,9 @@ impl Body {
     pub fn name(&self, id: ExprId) -> Option<Name> {
         match &self[id] {
             Expr::Call { callee, .. } => self.name(*callee),
-            Expr::Method { name, .. } | Expr::Macro { name, .. } | Expr::Field(_, name) => Some(*name),
+            Expr::Method { name, .. } | Expr::Macro { name, .. } | Expr::Field(_, name) => {
+                Some(*name)
+            }
             Expr::Path(path) | Expr::Struct { path, .. } => Some(path.name()),
             Expr::Local(local) => Some(self[*local].name),
             _ => None,
@@ -329,7 +382,9 @@ impl Body {
     /// The position of a call, path or loop.
     pub fn pos(&self, id: ExprId) -> Option<Pos> {
         match &self[id] {
-            Expr::Call { pos, .. } | Expr::Method { pos, .. } | Expr::Macro { pos, .. } => Some(*pos),
+            Expr::Call { pos, .. } | Expr::Method { pos, .. } | Expr::Macro { pos, .. } => {
+                Some(*pos)
+            }
             Expr::Path(path) | Expr::Struct { path, .. } => Some(path.pos),
             Expr::Loop(looping) => Some(looping.pos),
             _ => None,
@@ -338,11 +393,15 @@ impl Body {
 
     /// The expansion that wrote the token at `pos`.
     pub fn expansion_at(&self, pos: Pos) -> Option<&Expansion> {
-        self.expansions.get((pos.expansion as usize).checked_sub(1)?)
+        self.expansions
+            .get((pos.expansion as usize).checked_sub(1)?)
     }
 }
 
 /// Whether a foreign macro of this name ends the task.
 pub fn never_returns(name: Name) -> bool {
-    matches!(name.as_str(), "panic" | "unreachable" | "todo" | "unimplemented")
+    matches!(
+        name.as_str(),
+        "panic" | "unreachable" | "todo" | "unimplemented"
+    )
 }

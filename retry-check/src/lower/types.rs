@@ -1,7 +1,10 @@
 //! Lowers paths, types and generics.
 
 use syn::punctuated::Punctuated;
-use syn::{GenericArgument, GenericParam, PathArguments, ReturnType, Token, Type, TypeParamBound, WherePredicate};
+use syn::{
+    GenericArgument, GenericParam, PathArguments, ReturnType, Token, Type, TypeParamBound,
+    WherePredicate,
+};
 
 use super::facts::{Arguments, Generics, Path, Segment, TypeRef};
 use super::source::{Source, name};
@@ -13,14 +16,21 @@ pub fn path(path: &syn::Path, qualified: Option<&syn::QSelf>, source: &Source) -
         arguments: match &segment.arguments {
             PathArguments::None => None,
             PathArguments::AngleBracketed(list) => Some(Box::new(arguments(list, source))),
-            PathArguments::Parenthesized(call) => Some(callable(&call.inputs, &call.output, source)),
+            PathArguments::Parenthesized(call) => {
+                Some(callable(&call.inputs, &call.output, source))
+            }
         },
     };
     Path {
         qualified: qualified.map(|qualified| Box::new(type_ref(&qualified.ty, source))),
-        global: path.leading_colon.is_some() && qualified.is_none_or(|qualified| qualified.position > 0),
+        global: path.leading_colon.is_some()
+            && qualified.is_none_or(|qualified| qualified.position > 0),
         segments: path.segments.iter().map(segment).collect(),
-        pos: path.segments.last().map(|last| source.pos(last.ident.span())).unwrap_or_default(),
+        pos: path
+            .segments
+            .last()
+            .map(|last| source.pos(last.ident.span()))
+            .unwrap_or_default(),
     }
 }
 
@@ -30,9 +40,14 @@ pub fn arguments(list: &syn::AngleBracketedGenericArguments, source: &Source) ->
         match argument {
             GenericArgument::Type(ty) => lowered.types.push(type_ref(ty, source)),
             GenericArgument::Const(_) => lowered.types.push(TypeRef::Infer),
-            GenericArgument::AssocType(binding) => lowered.bindings.push((name(&binding.ident), type_ref(&binding.ty, source))),
+            GenericArgument::AssocType(binding) => lowered
+                .bindings
+                .push((name(&binding.ident), type_ref(&binding.ty, source))),
             GenericArgument::Constraint(constraint) => {
-                lowered.bindings.push((name(&constraint.ident), TypeRef::Bounds(bounds(&constraint.bounds, source))));
+                lowered.bindings.push((
+                    name(&constraint.ident),
+                    TypeRef::Bounds(bounds(&constraint.bounds, source)),
+                ));
             }
             _ => {}
         }
@@ -40,9 +55,16 @@ pub fn arguments(list: &syn::AngleBracketedGenericArguments, source: &Source) ->
     lowered
 }
 
-fn callable(inputs: &Punctuated<syn::NamedArg, Token![,]>, returns: &ReturnType, source: &Source) -> Box<Arguments> {
+fn callable(
+    inputs: &Punctuated<syn::NamedArg, Token![,]>,
+    returns: &ReturnType,
+    source: &Source,
+) -> Box<Arguments> {
     Box::new(Arguments {
-        types: inputs.iter().map(|input| type_ref(&input.ty, source)).collect(),
+        types: inputs
+            .iter()
+            .map(|input| type_ref(&input.ty, source))
+            .collect(),
         bindings: vec![(Name::from("Output"), output(returns, source))],
     })
 }
@@ -58,11 +80,22 @@ pub fn type_ref(ty: &Type, source: &Source) -> TypeRef {
     let boxed = |ty| Box::new(type_ref(ty, source));
     match ty {
         Type::Path(ty) => TypeRef::Path(path(&ty.path, ty.qself.as_ref(), source)),
-        Type::Reference(ty) => TypeRef::Ref { mutable: ty.mutability.is_some(), to: boxed(&ty.elem) },
-        Type::Ptr(ty) => TypeRef::Ref { mutable: false, to: boxed(&ty.elem) },
+        Type::Reference(ty) => TypeRef::Ref {
+            mutable: ty.mutability.is_some(),
+            to: boxed(&ty.elem),
+        },
+        Type::Ptr(ty) => TypeRef::Ref {
+            mutable: false,
+            to: boxed(&ty.elem),
+        },
         Type::Array(ty) => TypeRef::Slice(boxed(&ty.elem)),
         Type::Slice(ty) => TypeRef::Slice(boxed(&ty.elem)),
-        Type::Tuple(ty) => TypeRef::Tuple(ty.elems.iter().map(|element| type_ref(element, source)).collect()),
+        Type::Tuple(ty) => TypeRef::Tuple(
+            ty.elems
+                .iter()
+                .map(|element| type_ref(element, source))
+                .collect(),
+        ),
         Type::ImplTrait(ty) => TypeRef::Bounds(bounds(&ty.bounds, source)),
         Type::TraitObject(ty) => TypeRef::Bounds(bounds(&ty.bounds, source)),
         Type::FnPtr(ty) => {
@@ -79,7 +112,9 @@ pub fn type_ref(ty: &Type, source: &Source) -> TypeRef {
 
 pub fn bounds(bounds: &Punctuated<TypeParamBound, Token![+]>, source: &Source) -> Vec<Path> {
     let lower = |bound: &TypeParamBound| match bound {
-        TypeParamBound::Trait(bound) if bound.maybe.is_none() => Some(path(&bound.path, None, source)),
+        TypeParamBound::Trait(bound) if bound.maybe.is_none() => {
+            Some(path(&bound.path, None, source))
+        }
         _ => None,
     };
     bounds.iter().filter_map(lower).collect()
@@ -96,17 +131,37 @@ pub fn generics(generics: &syn::Generics, source: &Source) -> Generics {
         match parameter {
             GenericParam::Type(parameter) => {
                 let name = name(&parameter.ident);
-                lowered.parameters.push((name, parameter.default.as_ref().map(|(_, ty)| type_ref(ty, source))));
-                lowered.predicates.extend(bounds(&parameter.bounds, source).into_iter().map(|bound| (named(name), bound)));
+                lowered.parameters.push((
+                    name,
+                    parameter
+                        .default
+                        .as_ref()
+                        .map(|(_, ty)| type_ref(ty, source)),
+                ));
+                lowered.predicates.extend(
+                    bounds(&parameter.bounds, source)
+                        .into_iter()
+                        .map(|bound| (named(name), bound)),
+                );
             }
-            GenericParam::Const(parameter) => lowered.parameters.push((name(&parameter.ident), None)),
+            GenericParam::Const(parameter) => {
+                lowered.parameters.push((name(&parameter.ident), None))
+            }
             GenericParam::Lifetime(_) => {}
         }
     }
-    for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+    for predicate in generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates)
+    {
         if let WherePredicate::Type(predicate) = predicate {
             let subject = type_ref(&predicate.bounded_ty, source);
-            lowered.predicates.extend(bounds(&predicate.bounds, source).into_iter().map(|bound| (subject.clone(), bound)));
+            lowered.predicates.extend(
+                bounds(&predicate.bounds, source)
+                    .into_iter()
+                    .map(|bound| (subject.clone(), bound)),
+            );
         }
     }
     lowered

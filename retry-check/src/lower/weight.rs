@@ -19,7 +19,9 @@ const PREFIX: u32 = 8;
 pub enum Shape {
     #[default]
     Open,
-    Close { brace: bool },
+    Close {
+        brace: bool,
+    },
     /// `return`, `break`, `if` and others that take an expression.
     PrefixKeyword,
     /// `else` and `as`.
@@ -32,14 +34,18 @@ pub enum Shape {
 impl Shape {
     pub fn of_word(word: &str) -> Self {
         match word {
-            "return" | "break" | "yield" | "become" | "box" | "if" | "match" | "while" | "for" | "let" | "move" | "async" | "mut" | "const" | "dyn" | "impl" => Self::PrefixKeyword,
+            "return" | "break" | "yield" | "become" | "box" | "if" | "match" | "while" | "for"
+            | "let" | "move" | "async" | "mut" | "const" | "dyn" | "impl" => Self::PrefixKeyword,
             "else" | "as" => Self::InfixKeyword,
             _ => Self::Name,
         }
     }
 
     fn ends_operand(self) -> bool {
-        matches!(self, Self::Close { .. } | Self::Name | Self::Literal | Self::Punct(b'?'))
+        matches!(
+            self,
+            Self::Close { .. } | Self::Name | Self::Literal | Self::Punct(b'?')
+        )
     }
 }
 
@@ -65,11 +71,18 @@ impl Scale {
         let previous = std::mem::replace(&mut self.previous, token);
         let level = &mut self.level;
         let starts_statement = previous == Shape::Close { brace: true }
-            && matches!(token, Shape::Name | Shape::Literal | Shape::PrefixKeyword | Shape::Punct(b'#'));
+            && matches!(
+                token,
+                Shape::Name | Shape::Literal | Shape::PrefixKeyword | Shape::Punct(b'#')
+            );
         let is_arrow = (previous, token) == (Shape::Punct(b'='), Shape::Punct(b'>'));
-        let ends_element = token == Shape::Punct(b',') && level.open_angles == 0 && !level.in_closure_head;
+        let ends_element =
+            token == Shape::Punct(b',') && level.open_angles == 0 && !level.in_closure_head;
         if starts_statement || is_arrow || ends_element || token == Shape::Punct(b';') {
-            *level = Level { outside: level.outside, ..Level::default() };
+            *level = Level {
+                outside: level.outside,
+                ..Level::default()
+            };
             return true;
         }
         if previous == Shape::Punct(b'<') && matches!(token, Shape::Literal | Shape::Punct(b'=')) {
@@ -80,7 +93,13 @@ impl Scale {
             Shape::Open => {
                 level.here += u32::from(previous.ends_operand());
                 let outside = level.outside + level.here + BRACKET;
-                self.enclosing.push(std::mem::replace(level, Level { outside, ..Level::default() }));
+                self.enclosing.push(std::mem::replace(
+                    level,
+                    Level {
+                        outside,
+                        ..Level::default()
+                    },
+                ));
             }
             Shape::Close { .. } => *level = self.enclosing.pop().unwrap_or_default(),
             Shape::Name | Shape::Literal | Shape::Punct(b':' | b',' | b'#' | b'$') => {}

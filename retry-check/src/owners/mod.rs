@@ -50,8 +50,8 @@ pub struct Site<'a> {
 pub enum Form<'a> {
     Attribute(Attribute, Attempts),
     Loop(loops::RetryLoop),
-    /// A call that an entry describes, with the argument that holds its client, if any.
-    Call(&'a Entry, Option<ExprId>),
+    /// A call that an entry describes.
+    Call(&'a Entry),
     /// The call that adds an entry's retries to a client.
     Layer(&'a Entry),
     /// A function of the workspace that an entry names.
@@ -92,14 +92,23 @@ struct Reading {
 
 impl Reading {
     fn new(attempts: Attempts, evidence: String) -> Self {
-        Self { attempts, evidence, origins: Vec::new(), doubt: None, runaway_waits: None }
+        Self {
+            attempts,
+            evidence,
+            origins: Vec::new(),
+            doubt: None,
+            runaway_waits: None,
+        }
     }
 }
 
 impl Attempts {
     /// A count so large that it was written to mean no limit is none.
     fn of(count: u128) -> Self {
-        u32::try_from(count).ok().filter(|&count| count < i32::MAX as u32).map_or(Self::Unbounded, |count| Self::Limited(count.max(1).into()))
+        u32::try_from(count)
+            .ok()
+            .filter(|&count| count < i32::MAX as u32)
+            .map_or(Self::Unbounded, |count| Self::Limited(count.max(1).into()))
     }
 
     /// Orders counts by how much they can multiply.
@@ -117,8 +126,10 @@ impl Site<'_> {
         match &self.form {
             Form::Attribute(..) | Form::Function(_) => Attempt::Body,
             Form::Loop(_) => Attempt::Pass,
-            Form::Call(entry, _) => {
-                let operation = entry.operation.and_then(|index| graph.program.body(function).arguments(self.expr).get(index));
+            Form::Call(entry) => {
+                let operation = entry
+                    .operation
+                    .and_then(|index| graph.program.body(function).arguments(self.expr).get(index));
                 operation.map_or(Attempt::Hidden, |&operation| Attempt::Operation(operation))
             }
             Form::Layer(_) => Attempt::Hidden,
@@ -129,17 +140,31 @@ impl Site<'_> {
         match self.form {
             Form::Attribute(..) => OwnerKind::Attribute,
             Form::Loop(_) => OwnerKind::Loop,
-            Form::Call(entry, _) | Form::Layer(entry) | Form::Function(entry) => entry.kind,
+            Form::Call(entry) | Form::Layer(entry) | Form::Function(entry) => entry.kind,
         }
     }
 
     /// `None` if it turns out not to retry.
-    fn read(&self, graph: &CallGraph, function: FnId, frames: &[Call], reach: Reach<'_>) -> Option<Reading> {
+    fn read(
+        &self,
+        graph: &CallGraph,
+        function: FnId,
+        frames: &[Call],
+        reach: Reach<'_>,
+    ) -> Option<Reading> {
         match &self.form {
-            Form::Attribute(attribute, attempts) => Some(Reading::new(*attempts, format!("`#[retry]` with policy `{}`", attribute.policy))),
+            Form::Attribute(attribute, attempts) => Some(Reading::new(
+                *attempts,
+                format!("`#[retry]` with policy `{}`", attribute.policy),
+            )),
             Form::Loop(found) => Some(found.read(graph, function, frames)),
-            Form::Function(entry) => Some(Reading::new(entry.attempts, format!("declared as `{}`", entry.name))),
-            Form::Call(entry, _) | Form::Layer(entry) => settings::read(graph, entry, self, function, frames, reach),
+            Form::Function(entry) => Some(Reading::new(
+                entry.attempts,
+                format!("declared as `{}`", entry.name),
+            )),
+            Form::Call(entry) | Form::Layer(entry) => {
+                settings::read(graph, entry, self, function, frames, reach)
+            }
         }
     }
 }
@@ -155,7 +180,14 @@ impl<'a> Owners<'a> {
         if placed.doubt.is_none() || !matches!(site.form, Form::Call(..)) {
             return (placed.owner.attempts, placed.doubt.clone());
         }
-        let reading = site.read(self.graph, placed.site.0, &placed.calls, Reach::Along(calls));
-        reading.map_or((Attempts::Limited(1), None), |reading| (reading.attempts, reading.doubt))
+        let reading = site.read(
+            self.graph,
+            placed.site.0,
+            &placed.calls,
+            Reach::Along(calls),
+        );
+        reading.map_or((Attempts::Limited(1), None), |reading| {
+            (reading.attempts, reading.doubt)
+        })
     }
 }

@@ -25,34 +25,102 @@ struct Search<'a, 'w> {
     sought: Vec<Sought<'a>>,
 }
 
-pub fn find<'a>(workspace: &Workspace, graph: &'a CallGraph, catalogue: &'a Catalogue) -> Owners<'a> {
-    let mut search = Search { workspace, graph, loop_words: loops::LoopWords::new(graph), entries: catalogue.by_package(workspace), sought: Vec::new() };
+pub fn find<'a>(
+    workspace: &Workspace,
+    graph: &'a CallGraph,
+    catalogue: &'a Catalogue,
+) -> Owners<'a> {
+    let mut search = Search {
+        workspace,
+        graph,
+        loop_words: loops::LoopWords::new(graph),
+        entries: catalogue.by_package(workspace),
+        sought: Vec::new(),
+    };
     search.sought = search.entries_in_use();
-    let functions: Vec<_> = graph.program.names().written_functions().filter(|(_, function)| function.facts.body.is_some()).collect();
-    let found: Vec<_> = functions.par_iter().with_max_len(64).filter_map(|&(id, function)| search.sites_of(id, function).map(|found| (id, found))).collect();
+    let functions: Vec<_> = graph
+        .program
+        .names()
+        .written_functions()
+        .filter(|(_, function)| function.facts.body.is_some())
+        .collect();
+    let found: Vec<_> = functions
+        .par_iter()
+        .with_max_len(64)
+        .filter_map(|&(id, function)| search.sites_of(id, function).map(|found| (id, found)))
+        .collect();
 
-    let (mut sites, mut unknown_policies, mut listed) = (FxHashMap::default(), Vec::new(), Vec::new());
+    let (mut sites, mut unknown_policies, mut listed) =
+        (FxHashMap::default(), Vec::new(), Vec::new());
     for (id, (of_function, unknown)) in found {
         listed.extend((0..of_function.all.len()).map(|index| (id, index)));
         sites.insert(id, of_function);
         unknown_policies.extend(unknown);
     }
-    let helpers = Helpers { graph, sites: &sites };
-    let chains: Vec<_> = listed.par_iter().with_max_len(1).flat_map_iter(|&(id, index)| helpers.chains(id, index).into_iter().map(move |calls| ((id, index), calls))).collect();
-    let mut placed: Vec<_> = chains.into_par_iter().with_max_len(1).filter_map(|(site, calls)| search.place(&sites[&site.0].all[site.1], site, calls)).collect();
+    let helpers = Helpers {
+        graph,
+        sites: &sites,
+    };
+    let chains: Vec<_> = listed
+        .par_iter()
+        .with_max_len(1)
+        .flat_map_iter(|&(id, index)| {
+            helpers
+                .chains(id, index)
+                .into_iter()
+                .map(move |calls| ((id, index), calls))
+        })
+        .collect();
+    let mut placed: Vec<_> = chains
+        .into_par_iter()
+        .with_max_len(1)
+        .filter_map(|(site, calls)| search.place(&sites[&site.0].all[site.1], site, calls))
+        .collect();
 
     // A layer is listed by itself only if no call was traced to it.
-    let is_layer = |placed: &Placed| matches!(sites[&placed.site.0].all[placed.site.1].form, Form::Layer(_));
+    let is_layer = |placed: &Placed| {
+        matches!(
+            sites[&placed.site.0].all[placed.site.1].form,
+            Form::Layer(_)
+        )
+    };
     let line = |place: &Place| (place.file.clone(), place.line);
-    let traced: FxHashSet<_> = placed.iter().filter(|placed| !is_layer(placed)).flat_map(|placed| placed.owner.via.iter().map(line)).collect();
-    placed.retain(|placed| !is_layer(placed) || !placed.owner.via.iter().chain([&placed.owner.place]).any(|place| traced.contains(&line(place))));
+    let traced: FxHashSet<_> = placed
+        .iter()
+        .filter(|placed| !is_layer(placed))
+        .flat_map(|placed| placed.owner.via.iter().map(line))
+        .collect();
+    placed.retain(|placed| {
+        !is_layer(placed)
+            || !placed
+                .owner
+                .via
+                .iter()
+                .chain([&placed.owner.place])
+                .any(|place| traced.contains(&line(place)))
+    });
 
     let mut at: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for (index, owner) in placed.iter().enumerate().filter(|(_, placed)| !is_layer(placed)) {
-        let own = Call { function: owner.site.0, expr: sites[&owner.site.0].all[owner.site.1].expr };
-        at.entry(owner.calls.first().copied().unwrap_or(own)).or_default().push(index);
+    for (index, owner) in placed
+        .iter()
+        .enumerate()
+        .filter(|(_, placed)| !is_layer(placed))
+    {
+        let own = Call {
+            function: owner.site.0,
+            expr: sites[&owner.site.0].all[owner.site.1].expr,
+        };
+        at.entry(owner.calls.first().copied().unwrap_or(own))
+            .or_default()
+            .push(index);
     }
-    Owners { graph, sites, placed, at, unknown_policies }
+    Owners {
+        graph,
+        sites,
+        placed,
+        at,
+        unknown_policies,
+    }
 }
 
 impl<'a> Search<'a, '_> {
@@ -66,22 +134,53 @@ impl<'a> Search<'a, '_> {
         }
         let is_written = |word: &str| {
             let words = self.graph.words([word]);
-            self.graph.program.names().functions.par_iter().any(|function| words.are_in(function))
+            self.graph
+                .program
+                .names()
+                .functions
+                .par_iter()
+                .any(|function| words.are_in(function))
         };
-        let may_retry = |entry: &&Entry| entry.layers.is_empty() || entry.attempts != Attempts::Limited(1) || entry.layers.iter().any(|layer| layer.words().all(is_written));
-        let words = |entry: &Entry| match entry.call_names().any(|name| name.contains('*')) && !entry.awaited && !entry.paths.is_empty() {
+        let may_retry = |entry: &&Entry| {
+            entry.layers.is_empty()
+                || entry.attempts != Attempts::Limited(1)
+                || entry
+                    .layers
+                    .iter()
+                    .any(|layer| layer.words().all(is_written))
+        };
+        let words = |entry: &Entry| match entry.call_names().any(|name| name.contains('*'))
+            && !entry.awaited
+            && !entry.paths.is_empty()
+        {
             true => None,
             false => {
                 let is_open = entry.awaited || entry.methods.iter().any(|name| name.contains('*'));
                 let holders = entry.layers.iter().flat_map(|layer| layer.words());
-                Some(self.graph.words(entry.call_names().chain(holders).chain(is_open.then_some("await"))))
+                Some(
+                    self.graph.words(
+                        entry
+                            .call_names()
+                            .chain(holders)
+                            .chain(is_open.then_some("await")),
+                    ),
+                )
             }
         };
-        entries.into_iter().filter(may_retry).map(|entry| (entry, words(entry))).collect()
+        entries
+            .into_iter()
+            .filter(may_retry)
+            .map(|entry| (entry, words(entry)))
+            .collect()
     }
 
     fn package(&self, function: FnId) -> PackageId {
-        self.graph.program.names().crate_of(function).package.expect("only the prelude has no package")
+        self.graph
+            .program
+            .names()
+            .crate_of(function)
+            .package
+            .expect("only the prelude has no package")
     }
 
     fn sites_of(&self, id: FnId, function: &Function) -> Option<(Sites<'a>, Vec<UnknownPolicy>)> {
@@ -94,19 +193,36 @@ impl<'a> Search<'a, '_> {
                 Err(policy) => unknown.push(policy),
             }
         }
-        sites.all.extend(catalogued::declared_function(program, id, entries));
-        let is_mentioned = |entry: &&Entry| self.sought.iter().any(|(sought, words)| std::ptr::eq(*sought, *entry) && words.as_ref().is_none_or(|words| words.are_in(function)));
+        sites
+            .all
+            .extend(catalogued::declared_function(program, id, entries));
+        let is_mentioned = |entry: &&Entry| {
+            self.sought.iter().any(|(sought, words)| {
+                std::ptr::eq(*sought, *entry)
+                    && words.as_ref().is_none_or(|words| words.are_in(function))
+            })
+        };
         let mentioned: Vec<_> = entries.iter().copied().filter(is_mentioned).collect();
         if !mentioned.is_empty() {
             sites.all.extend(catalogued::sites(program, id, &mentioned));
         }
-        let is_denied = || self.correction(id).is_some_and(|entry| entry.attempts == Attempts::Limited(1));
+        let is_denied = || {
+            self.correction(id)
+                .is_some_and(|entry| entry.attempts == Attempts::Limited(1))
+        };
         if self.loop_words.are_in(function) && !is_denied() {
             for found in loops::find(self.graph, id) {
                 for &(expr, repetition) in &found.repeated {
-                    sites.claims.entry(expr).or_insert((sites.all.len(), repetition));
+                    sites
+                        .claims
+                        .entry(expr)
+                        .or_insert((sites.all.len(), repetition));
                 }
-                sites.all.push(Site { expr: found.expr, pos: program.body(id).pos(found.expr)?, form: Form::Loop(found) });
+                sites.all.push(Site {
+                    expr: found.expr,
+                    pos: program.body(id).pos(found.expr)?,
+                    form: Form::Loop(found),
+                });
             }
         }
         (!sites.all.is_empty() || !unknown.is_empty()).then_some((sites, unknown))
@@ -115,35 +231,81 @@ impl<'a> Search<'a, '_> {
     /// The entry that corrects the owners inside a function.
     fn correction(&self, function: FnId) -> Option<&'a Entry> {
         let entries = self.entries[self.package(function).0].iter();
-        entries.copied().find(|entry| !entry.inside.is_empty() && any_matches(&entry.inside, &self.graph.program.path(function)))
+        entries.copied().find(|entry| {
+            !entry.inside.is_empty()
+                && any_matches(&entry.inside, &self.graph.program.path(function))
+        })
     }
 
-    fn place(&self, site: &Site<'a>, (function, index): (FnId, usize), calls: Vec<Call>) -> Option<Placed> {
+    fn place(
+        &self,
+        site: &Site<'a>,
+        (function, index): (FnId, usize),
+        calls: Vec<Call>,
+    ) -> Option<Placed> {
         let program = &self.graph.program;
         let mut reading = site.read(self.graph, function, &calls, Reach::Everywhere)?;
-        let of_call = |call: &Call| (call.function, program.body(call.function).pos(call.expr).unwrap_or_default());
-        let stops: Vec<_> = calls.iter().map(of_call).chain([(function, site.pos)]).collect();
-        let mut via: Vec<_> = stops.iter().flat_map(|&(function, pos)| self.through_macros(function, pos)).collect();
+        let of_call = |call: &Call| {
+            (
+                call.function,
+                program
+                    .body(call.function)
+                    .pos(call.expr)
+                    .unwrap_or_default(),
+            )
+        };
+        let stops: Vec<_> = calls
+            .iter()
+            .map(of_call)
+            .chain([(function, site.pos)])
+            .collect();
+        let mut via: Vec<_> = stops
+            .iter()
+            .flat_map(|&(function, pos)| self.through_macros(function, pos))
+            .collect();
         let place = via.remove(0);
         let is_helper = !via.is_empty() && site.kind() != OwnerKind::Client;
-        let mut kind = if is_helper && site.kind() != OwnerKind::Declared { OwnerKind::Helper } else { site.kind() };
+        let mut kind = if is_helper && site.kind() != OwnerKind::Declared {
+            OwnerKind::Helper
+        } else {
+            site.kind()
+        };
         if let Some(helper) = via.first().filter(|_| is_helper) {
             reading.evidence = format!("calls `{}`: {}", helper.function, reading.evidence);
         }
         via.append(&mut reading.origins);
-        let correction = stops.iter().find_map(|&(function, _)| self.correction(function));
+        let correction = stops
+            .iter()
+            .find_map(|&(function, _)| self.correction(function));
         if let Some(entry) = correction.filter(|_| kind != OwnerKind::Attribute) {
             reading = super::Reading::new(entry.attempts, format!("declared as `{}`", entry.name));
             kind = OwnerKind::Declared;
         }
         let (attribute, off_switch) = match &site.form {
             Form::Attribute(attribute, _) => (Some(attribute.clone()), None),
-            Form::Call(entry, _) | Form::Layer(entry) | Form::Function(entry) => (None, entry.off.clone()),
+            Form::Call(entry) | Form::Layer(entry) | Form::Function(entry) => {
+                (None, entry.off.clone())
+            }
             Form::Loop(_) => (None, None),
         };
         let package = self.package(stops[0].0);
-        let owner = Owner { place, package, kind, attempts: reading.attempts, via, evidence: reading.evidence, attribute, off_switch, runaway_waits: reading.runaway_waits };
-        Some(Placed { site: (function, index), calls, owner, doubt: reading.doubt })
+        let owner = Owner {
+            place,
+            package,
+            kind,
+            attempts: reading.attempts,
+            via,
+            evidence: reading.evidence,
+            attribute,
+            off_switch,
+            runaway_waits: reading.runaway_waits,
+        };
+        Some(Placed {
+            site: (function, index),
+            calls,
+            owner,
+            doubt: reading.doubt,
+        })
     }
 
     /// The macro calls that lead to `pos`, outermost first, and then `pos` itself.

@@ -37,14 +37,40 @@ struct Search<'a> {
     known: FxHashMap<Value, Vec<Outcome>>,
 }
 
-pub fn read(graph: &CallGraph, entry: &Entry, site: &Site<'_>, function: FnId, frames: &[Call], reach: Reach<'_>) -> Option<Reading> {
+pub fn read(
+    graph: &CallGraph,
+    entry: &Entry,
+    site: &Site<'_>,
+    function: FnId,
+    frames: &[Call],
+    reach: Reach<'_>,
+) -> Option<Reading> {
     let program = &graph.program;
     let body = program.body(function);
-    let mut search = Search { tracer: Tracer::new(graph, reach), entry, site: Call { function, expr: site.expr }, known: FxHashMap::default() };
+    let mut search = Search {
+        tracer: Tracer::new(graph, reach),
+        entry,
+        site: Call {
+            function,
+            expr: site.expr,
+        },
+        known: FxHashMap::default(),
+    };
     let at_site = Value::within(frames, function, site.expr);
     // Settings can follow the call, as in `retry_fn(f).retries(3)`.
-    let is_receiver = |inner: ExprId| body.parent(inner).filter(|&outer| matches!(body[outer], Expr::Method { .. }) && body.arguments(outer)[0] == inner && matches!(program.inference(function).target(outer), Some(Target::Foreign(None))));
-    let last = std::iter::successors(Some(site.expr), |&inner| is_receiver(inner)).last().unwrap_or(site.expr);
+    let is_receiver = |inner: ExprId| {
+        body.parent(inner).filter(|&outer| {
+            matches!(body[outer], Expr::Method { .. })
+                && body.arguments(outer)[0] == inner
+                && matches!(
+                    program.inference(function).target(outer),
+                    Some(Target::Foreign(None))
+                )
+        })
+    };
+    let last = std::iter::successors(Some(site.expr), |&inner| is_receiver(inner))
+        .last()
+        .unwrap_or(site.expr);
     let outcomes = search.outcomes(&at_site.beside(last));
 
     let is_library = entry.operation.is_some();
@@ -54,40 +80,82 @@ pub fn read(graph: &CallGraph, entry: &Entry, site: &Site<'_>, function: FnId, f
         Outcome::Unseen if is_library => Attempts::Unknown,
         Outcome::Default(..) | Outcome::Unseen => entry.attempts,
     };
-    let retrying: Vec<_> = outcomes.iter().filter(|outcome| count(outcome) != Attempts::Limited(1)).collect();
+    let retrying: Vec<_> = outcomes
+        .iter()
+        .filter(|outcome| count(outcome) != Attempts::Limited(1))
+        .collect();
     let is_set = |outcome: &Outcome| matches!(outcome, Outcome::Set(..));
-    if entry.attempts == Attempts::Limited(1) && !outcomes.iter().any(is_set) && !entry.layers.is_empty() {
+    if entry.attempts == Attempts::Limited(1)
+        && !outcomes.iter().any(is_set)
+        && !entry.layers.is_empty()
+    {
         return None;
     }
-    let decisive = retrying.iter().copied().max_by_key(|outcome| (count(outcome).rank(), **outcome != Outcome::Unseen)).or(outcomes.first()).unwrap_or(&Outcome::Unseen);
+    let decisive = retrying
+        .iter()
+        .copied()
+        .max_by_key(|outcome| (count(outcome).rank(), **outcome != Outcome::Unseen))
+        .or(outcomes.first())
+        .unwrap_or(&Outcome::Unseen);
     let attempts = match count(decisive) {
         // Another way of building it has a limit, so this may not be the one in use.
-        Attempts::Unbounded if outcomes.iter().any(|outcome| count(outcome) != Attempts::Unbounded) => Attempts::Unknown,
+        Attempts::Unbounded
+            if outcomes
+                .iter()
+                .any(|outcome| count(outcome) != Attempts::Unbounded) =>
+        {
+            Attempts::Unknown
+        }
         attempts => attempts,
     };
     let name = &entry.name;
-    let mut reading = Reading::new(attempts, match decisive {
-        Outcome::Set(Attempts::Limited(1), ..) => format!("{name}, with its retries turned off"),
-        Outcome::Set(Attempts::Unknown, ..) => format!("{name}, with a limit that cannot be read"),
-        Outcome::Set(..) => format!("{name}, with a count set where it is built"),
-        Outcome::Default(..) => format!("{name}, by default"),
-        Outcome::Unseen => format!("{name}, whose settings are out of sight"),
-    });
+    let mut reading = Reading::new(
+        attempts,
+        match decisive {
+            Outcome::Set(Attempts::Limited(1), ..) => {
+                format!("{name}, with its retries turned off")
+            }
+            Outcome::Set(Attempts::Unknown, ..) => {
+                format!("{name}, with a limit that cannot be read")
+            }
+            Outcome::Set(..) => format!("{name}, with a count set where it is built"),
+            Outcome::Default(..) => format!("{name}, by default"),
+            Outcome::Unseen => format!("{name}, whose settings are out of sight"),
+        },
+    );
     let own_place = program.place(function, site.pos);
-    let ordered = retrying.iter().copied().filter(|outcome| *outcome != decisive).chain([decisive]);
+    let ordered = retrying
+        .iter()
+        .copied()
+        .filter(|outcome| *outcome != decisive)
+        .chain([decisive]);
     for outcome in ordered {
         if let Outcome::Set(_, function, pos) | Outcome::Default(function, pos) = *outcome {
-            reading.origins.extend(Some(program.place(function, pos)).filter(|place| *place != own_place));
+            reading
+                .origins
+                .extend(Some(program.place(function, pos)).filter(|place| *place != own_place));
         }
     }
     let reason = match retrying.iter().all(|outcome| **outcome == Outcome::Unseen) {
         _ if retrying.is_empty() || is_library || entry.settings.is_empty() => None,
-        true => Some("where this client is built is out of sight, and its retries may be turned off there"),
-        false if retrying.len() < outcomes.len() => Some("this client is built in several places, and not all of them retry"),
+        true => Some(
+            "where this client is built is out of sight, and its retries may be turned off there",
+        ),
+        false if retrying.len() < outcomes.len() => {
+            Some("this client is built in several places, and not all of them retry")
+        }
         false => None,
     };
-    reading.doubt = reason.filter(|_| matches!(site.form, Form::Call(..))).map(|reason| Doubt { place: own_place, reason: reason.to_owned() });
-    reading.runaway_waits = entry.powers.as_ref().and_then(|powers| search.runaway(powers, &at_site, attempts));
+    reading.doubt = reason
+        .filter(|_| matches!(site.form, Form::Call(..)))
+        .map(|reason| Doubt {
+            place: own_place,
+            reason: reason.to_owned(),
+        });
+    reading.runaway_waits = entry
+        .powers
+        .as_ref()
+        .and_then(|powers| search.runaway(powers, &at_site, attempts));
     Some(reading)
 }
 
@@ -123,19 +191,37 @@ impl<'a> Search<'a> {
         let body = self.body(value);
         let mut found = Vec::new();
         if value.is_whole() {
-            if let Some(set) = self.use_at(value).and_then(|used| self.setting(value, &used)) {
+            if let Some(set) = self
+                .use_at(value)
+                .and_then(|used| self.setting(value, &used))
+            {
                 return set;
             }
-            if let Expr::Local(local) = body[value.expr] && self.changes(value, local, &mut found) {
+            if let Expr::Local(local) = body[value.expr]
+                && self.changes(value, local, &mut found)
+            {
                 return found;
             }
             if let (Some(_), Expr::Array(waits)) = (self.entry.operation, &body[value.expr]) {
-                return vec![Outcome::Set(Attempts::of(waits.len() as u128 + 1), self.site.function, self.site_pos())];
+                return vec![Outcome::Set(
+                    Attempts::of(waits.len() as u128 + 1),
+                    self.site.function,
+                    self.site_pos(),
+                )];
             }
         }
-        let is_site = Call { function: value.function, expr: value.expr } == self.site;
-        match if is_site { Source::Origin } else { self.tracer.step(value) } {
-            Source::From(sources) => sources.iter().for_each(|source| found.extend(self.outcomes(source))),
+        let is_site = Call {
+            function: value.function,
+            expr: value.expr,
+        } == self.site;
+        match if is_site {
+            Source::Origin
+        } else {
+            self.tracer.step(value)
+        } {
+            Source::From(sources) => sources
+                .iter()
+                .for_each(|source| found.extend(self.outcomes(source))),
             Source::Origin => found.extend(self.of_origin(value, is_site)),
             Source::Unseen => found.push(Outcome::Unseen),
         }
@@ -147,7 +233,12 @@ impl<'a> Search<'a> {
     }
 
     fn site_pos(&self) -> Pos {
-        self.tracer.graph.program.body(self.site.function).pos(self.site.expr).unwrap_or_default()
+        self.tracer
+            .graph
+            .program
+            .body(self.site.function)
+            .pos(self.site.expr)
+            .unwrap_or_default()
     }
 
     /// The expression as a use of something foreign.
@@ -155,49 +246,113 @@ impl<'a> Search<'a> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
         let inference = program.inference(value.function);
         let arguments = body.arguments(value.expr);
-        let (holder, name, arguments) = match (&body[value.expr], inference.target(value.expr), inference.ty(value.expr).kind()) {
+        let (holder, name, arguments) = match (
+            &body[value.expr],
+            inference.target(value.expr),
+            inference.ty(value.expr).kind(),
+        ) {
             (_, Some(Target::Foreign(Some(item))), _) => (item.parent, item.name, arguments),
             (Expr::Path(_), _, Kind::ForeignValue(item)) => (item.parent, item.name, arguments),
             (Expr::Method { .. }, ..) => {
-                let holder = program.solver(value.function).lineage(inference.ty(arguments[0])).map(|lineage| lineage.root.name);
-                (holder.unwrap_or_default(), program.foreign_name(value.function, value.expr)?, &arguments[1..])
+                let holder = program
+                    .solver(value.function)
+                    .lineage(inference.ty(arguments[0]))
+                    .map(|lineage| lineage.root.name);
+                (
+                    holder.unwrap_or_default(),
+                    program.foreign_name(value.function, value.expr)?,
+                    &arguments[1..],
+                )
             }
-            (Expr::Call { .. }, ..) => (Name::default(), program.foreign_name(value.function, value.expr)?, arguments),
+            (Expr::Call { .. }, ..) => (
+                Name::default(),
+                program.foreign_name(value.function, value.expr)?,
+                arguments,
+            ),
             _ => return None,
         };
-        Some(Use { holder, name, arguments, pos: body.pos(value.expr)? })
+        Some(Use {
+            holder,
+            name,
+            arguments,
+            pos: body.pos(value.expr)?,
+        })
     }
 
     fn fits(&self, pattern: &CallPattern, value: &Value, used: &Use<'_>) -> bool {
         let graph = self.tracer.graph;
         let is_given = |literal: &str, argument: ExprId| {
-            let Some(origin) = graph.only_origin(value.beside(argument)) else { return false };
+            let Some(origin) = graph.only_origin(value.beside(argument)) else {
+                return false;
+            };
             match &self.body(&origin)[origin.expr] {
                 Expr::Bool(given) => literal.parse() == Ok(*given),
                 Expr::Text(given) => glob_matches(literal, given),
                 Expr::Path(path) if path.name() == literal => true,
-                _ => literal.parse().is_ok_and(|number: u128| graph.number(origin) == Some(number)),
+                _ => literal
+                    .parse()
+                    .is_ok_and(|number: u128| graph.number(origin) == Some(number)),
             }
         };
         let has_argument = |(wanted, &given): (&Argument, &ExprId)| !matches!(wanted, Argument::Literal(literal) if !is_given(literal, given));
-        pattern.names(&used.holder, &used.name) && pattern.arguments.len() <= used.arguments.len() && pattern.arguments.iter().zip(used.arguments).all(has_argument)
+        pattern.names(&used.holder, &used.name)
+            && pattern.arguments.len() <= used.arguments.len()
+            && pattern
+                .arguments
+                .iter()
+                .zip(used.arguments)
+                .all(has_argument)
     }
 
     /// What `used` sets the count to, if it is a setting.
     fn setting(&mut self, value: &Value, used: &Use<'_>) -> Option<Vec<Outcome>> {
-        let (pattern, count) = self.entry.settings.iter().find(|(pattern, _)| self.fits(pattern, value, used))?;
+        let (pattern, count) = self
+            .entry
+            .settings
+            .iter()
+            .find(|(pattern, _)| self.fits(pattern, value, used))?;
         let set = |attempts| Outcome::Set(attempts, value.function, used.pos);
         Some(match *count {
             Count::Given(extra) => {
-                let given = used.arguments[pattern.arguments.iter().position(|argument| *argument == Argument::Count)?];
-                vec![set(self.tracer.graph.number(value.beside(given)).map_or(Attempts::Unknown, |count| Attempts::of(count + u128::from(extra))))]
+                let given = used.arguments[pattern
+                    .arguments
+                    .iter()
+                    .position(|argument| *argument == Argument::Count)?];
+                vec![set(self
+                    .tracer
+                    .graph
+                    .number(value.beside(given))
+                    .map_or(Attempts::Unknown, |count| {
+                        Attempts::of(count + u128::from(extra))
+                    }))]
             }
             Count::Fixed(attempts) => {
                 // A layer's own count may be set before it or in its arguments.
-                let is_layer = self.entry.layers.iter().any(|layer| layer.names(&used.holder, &used.name));
+                let is_layer = self
+                    .entry
+                    .layers
+                    .iter()
+                    .any(|layer| layer.names(&used.holder, &used.name));
                 let all = self.body(value).arguments(value.expr);
-                let inner = self.of_arguments(value, if is_layer && self.body(value).name(value.expr) == Some(used.name) { all } else { used.arguments }, false);
-                let mut counts: Vec<_> = inner.iter().filter_map(|outcome| if let Outcome::Set(attempts, ..) = outcome { Some(set(*attempts)) } else { None }).collect();
+                let inner = self.of_arguments(
+                    value,
+                    if is_layer && self.body(value).name(value.expr) == Some(used.name) {
+                        all
+                    } else {
+                        used.arguments
+                    },
+                    false,
+                );
+                let mut counts: Vec<_> = inner
+                    .iter()
+                    .filter_map(|outcome| {
+                        if let Outcome::Set(attempts, ..) = outcome {
+                            Some(set(*attempts))
+                        } else {
+                            None
+                        }
+                    })
+                    .collect();
                 if counts.is_empty() {
                     counts.push(set(attempts));
                 }
@@ -209,15 +364,36 @@ impl<'a> Search<'a> {
     /// Adds what statements such as `config.retries = 0;` set, and says if one always has run.
     fn changes(&mut self, value: &Value, local: LocalId, found: &mut Vec<Outcome>) -> bool {
         let body = self.body(value);
-        for (id, expr) in body.within(body.root).rev().filter(|&(id, _)| body[local].mutable && id < value.expr) {
-            let is_statement = body.parent(id).is_some_and(|parent| matches!(&body[parent], Expr::Block(block) if block.tail != Some(id)));
+        for (id, expr) in body
+            .within(body.root)
+            .rev()
+            .filter(|&(id, _)| body[local].mutable && id < value.expr)
+        {
+            let is_statement = body.parent(id).is_some_and(
+                |parent| matches!(&body[parent], Expr::Block(block) if block.tail != Some(id)),
+            );
             let set = match expr {
-                Expr::Assign { target, operator: None, value: given } if body.base_local(*target) == Some(local) => match body[*target] {
-                    Expr::Field(_, name) => self.of_field(value, name, given, body.pos(*given).unwrap_or(self.site_pos()), value.function),
+                Expr::Assign {
+                    target,
+                    operator: None,
+                    value: given,
+                } if body.base_local(*target) == Some(local) => match body[*target] {
+                    Expr::Field(_, name) => self.of_field(
+                        value,
+                        name,
+                        given,
+                        body.pos(*given).unwrap_or(self.site_pos()),
+                        value.function,
+                    ),
                     _ => continue,
                 },
                 Expr::Method { .. } if is_statement => {
-                    let chain = std::iter::successors(Some(id), |&call| body.arguments(call).first().copied().filter(|_| matches!(body[call], Expr::Method { .. })));
+                    let chain = std::iter::successors(Some(id), |&call| {
+                        body.arguments(call)
+                            .first()
+                            .copied()
+                            .filter(|_| matches!(body[call], Expr::Method { .. }))
+                    });
                     let chain: Vec<_> = chain.collect();
                     if body.base_local(chain[chain.len() - 1]) != Some(local) {
                         continue;
@@ -225,7 +401,10 @@ impl<'a> Search<'a> {
                     let of_call = |&call: &ExprId| {
                         let call = value.beside(call);
                         let used = self.use_at(&call)?;
-                        self.setting(&call, &used).or_else(|| Some(self.of_arguments(&call, used.arguments, false)).filter(|set| has_setting(set)))
+                        self.setting(&call, &used).or_else(|| {
+                            Some(self.of_arguments(&call, used.arguments, false))
+                                .filter(|set| has_setting(set))
+                        })
                     };
                     chain.iter().find_map(of_call).unwrap_or_default()
                 }
@@ -241,14 +420,36 @@ impl<'a> Search<'a> {
         false
     }
 
-    fn of_field(&mut self, value: &Value, name: Name, given: &ExprId, pos: Pos, function: FnId) -> Vec<Outcome> {
-        let pos = if pos.file == self.tracer.graph.program.names()[function].pos.file { pos } else { self.tracer.graph.program.names()[function].pos };
-        let used = Use { holder: Name::default(), name, arguments: std::slice::from_ref(given), pos };
-        self.setting(value, &used).unwrap_or_else(|| self.of_arguments(value, used.arguments, false))
+    fn of_field(
+        &mut self,
+        value: &Value,
+        name: Name,
+        given: &ExprId,
+        pos: Pos,
+        function: FnId,
+    ) -> Vec<Outcome> {
+        let pos = if pos.file == self.tracer.graph.program.names()[function].pos.file {
+            pos
+        } else {
+            self.tracer.graph.program.names()[function].pos
+        };
+        let used = Use {
+            holder: Name::default(),
+            name,
+            arguments: std::slice::from_ref(given),
+            pos,
+        };
+        self.setting(value, &used)
+            .unwrap_or_else(|| self.of_arguments(value, used.arguments, false))
     }
 
     /// What the last argument that sets the count says, or else what they all do.
-    fn of_arguments(&mut self, value: &Value, arguments: &[ExprId], are_all_related: bool) -> Vec<Outcome> {
+    fn of_arguments(
+        &mut self,
+        value: &Value,
+        arguments: &[ExprId],
+        are_all_related: bool,
+    ) -> Vec<Outcome> {
         let mut all = Vec::new();
         for &argument in arguments.iter().rev() {
             if are_all_related || self.is_related(value, argument) {
@@ -266,25 +467,55 @@ impl<'a> Search<'a> {
     fn is_related(&self, value: &Value, argument: ExprId) -> bool {
         let program = &self.tracer.graph.program;
         let solver = program.solver(value.function);
-        program.inference(value.function).ty(argument).any(&mut |part| {
-            let root = solver.lineage(part).map(|lineage| lineage.root).filter(|root| !root.is_basic());
-            root.is_some_and(|root| any_matches(&self.entry.options, &root.name) || self.entry.is_of(&root.krate) && any_matches(&self.entry.types, &root.name))
-        })
+        program
+            .inference(value.function)
+            .ty(argument)
+            .any(&mut |part| {
+                let root = solver
+                    .lineage(part)
+                    .map(|lineage| lineage.root)
+                    .filter(|root| !root.is_basic());
+                root.is_some_and(|root| {
+                    any_matches(&self.entry.options, &root.name)
+                        || self.entry.is_of(&root.krate)
+                            && any_matches(&self.entry.types, &root.name)
+                })
+            })
     }
 
     fn of_origin(&mut self, value: &Value, is_site: bool) -> Vec<Outcome> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
-        let built = Outcome::Default(value.function, body.pos(value.expr).unwrap_or(program.names()[value.function].pos));
+        let built = Outcome::Default(
+            value.function,
+            body.pos(value.expr)
+                .unwrap_or(program.names()[value.function].pos),
+        );
         let arguments = body.arguments(value.expr);
         let found = match (&body[value.expr], self.use_at(value)) {
             _ if is_site && self.entry.operation.is_some() => {
-                let is_schedule = |&(index, &argument): &(usize, &ExprId)| Some(index) != self.entry.operation && !program.inference(value.function).ty(argument).any(&mut |part| matches!(part.kind(), Kind::Closure(..) | Kind::Function(_)));
-                let schedule = arguments.iter().enumerate().find(is_schedule).map(|(_, &argument)| argument);
+                let is_schedule = |&(index, &argument): &(usize, &ExprId)| {
+                    Some(index) != self.entry.operation
+                        && !program
+                            .inference(value.function)
+                            .ty(argument)
+                            .any(&mut |part| {
+                                matches!(part.kind(), Kind::Closure(..) | Kind::Function(_))
+                            })
+                };
+                let schedule = arguments
+                    .iter()
+                    .enumerate()
+                    .find(is_schedule)
+                    .map(|(_, &argument)| argument);
                 self.of_arguments(value, schedule.as_slice(), true)
             }
             (Expr::Struct { fields, rest, path }, Some(_)) => {
-                let mut of_fields = fields.iter().map(|(name, given)| self.of_field(value, *name, given, path.pos, value.function));
-                of_fields.find(|outcomes| has_setting(outcomes)).unwrap_or_else(|| self.of_arguments(value, rest.as_slice(), false))
+                let mut of_fields = fields.iter().map(|(name, given)| {
+                    self.of_field(value, *name, given, path.pos, value.function)
+                });
+                of_fields
+                    .find(|outcomes| has_setting(outcomes))
+                    .unwrap_or_else(|| self.of_arguments(value, rest.as_slice(), false))
             }
             (Expr::Method { .. }, Some(used)) => {
                 let given = self.of_arguments(value, used.arguments, false);
@@ -314,7 +545,8 @@ impl<'a> Search<'a> {
             let used = self.use_at(&value)?;
             let given = || graph.number(value.beside(*used.arguments.first()?));
             let is = |pattern: &CallPattern| pattern.names(&used.holder, &used.name);
-            let maps_freely = used.name == "map" && matches!(used.arguments, [f] if matches!(self.body(&value)[*f], Expr::Closure(_)));
+            let maps_freely = used.name == "map"
+                && matches!(used.arguments, [f] if matches!(self.body(&value)[*f], Expr::Closure(_)));
             if powers.caps.iter().any(is) || maps_freely {
                 return None;
             } else if is(&powers.base) {
@@ -322,7 +554,11 @@ impl<'a> Search<'a> {
             } else if is(&powers.factor) {
                 factor = given()?;
             }
-            let receiver = self.body(&value).arguments(value.expr).first().filter(|_| matches!(self.body(&value)[value.expr], Expr::Method { .. }))?;
+            let receiver = self
+                .body(&value)
+                .arguments(value.expr)
+                .first()
+                .filter(|_| matches!(self.body(&value)[value.expr], Expr::Method { .. }))?;
             value = value.beside(*receiver);
         };
         let count = match attempts {
@@ -330,12 +566,23 @@ impl<'a> Search<'a> {
             Attempts::Unknown => 3,
             Attempts::Unbounded => u64::MAX,
         };
-        let wait = |power| Duration::from_millis(base.saturating_pow(power).saturating_mul(factor).try_into().unwrap_or(u64::MAX));
-        let last = (1..=count.min(8) as u32).find(|&power| wait(power) >= RUNAWAY_WAIT).filter(|&power| power > 1 && base >= RUNAWAY_BASE)?;
+        let wait = |power| {
+            Duration::from_millis(
+                base.saturating_pow(power)
+                    .saturating_mul(factor)
+                    .try_into()
+                    .unwrap_or(u64::MAX),
+            )
+        };
+        let last = (1..=count.min(8) as u32)
+            .find(|&power| wait(power) >= RUNAWAY_WAIT)
+            .filter(|&power| power > 1 && base >= RUNAWAY_BASE)?;
         Some((1..=last).map(wait).collect())
     }
 }
 
 fn has_setting(outcomes: &[Outcome]) -> bool {
-    outcomes.iter().any(|outcome| matches!(outcome, Outcome::Set(..)))
+    outcomes
+        .iter()
+        .any(|outcome| matches!(outcome, Outcome::Set(..)))
 }

@@ -39,24 +39,63 @@ struct Link {
 
 pub fn assemble(workspace: &Workspace, owners: &Owners<'_>) -> Analysis {
     let mut order: Vec<_> = (0..owners.placed.len()).collect();
-    let identity = |owner: &'_ Owner| (owner.place.clone(), owner.kind, owner.via.clone(), owner.attribute.as_ref().map(|attribute| attribute.policy.clone()));
+    let identity = |owner: &'_ Owner| {
+        (
+            owner.place.clone(),
+            owner.kind,
+            owner.via.clone(),
+            owner
+                .attribute
+                .as_ref()
+                .map(|attribute| attribute.policy.clone()),
+        )
+    };
     order.sort_by_cached_key(|&index| identity(&owners.placed[index].owner));
     let (mut listed, mut ids) = (Vec::<Owner>::new(), vec![OwnerId(0); order.len()]);
     for index in order {
         let owner = &owners.placed[index].owner;
-        if listed.last().is_none_or(|last| identity(last) != identity(owner)) {
+        if listed
+            .last()
+            .is_none_or(|last| identity(last) != identity(owner))
+        {
             listed.push(owner.clone());
         }
         ids[index] = OwnerId(listed.len() - 1);
     }
-    let assembly = Assembly { workspace, owners, network: Network::build(owners), ids };
+    let assembly = Assembly {
+        workspace,
+        owners,
+        network: Network::build(owners),
+        ids,
+    };
     for (owner, reached) in assembly.fallbacks() {
-        let fallback = listed[owner.0].attribute.as_mut().and_then(|attribute| attribute.fallback.as_mut());
-        fallback.into_iter().filter(|fallback| !fallback.owners.contains(&reached)).for_each(|fallback| fallback.owners.push(reached));
+        let fallback = listed[owner.0]
+            .attribute
+            .as_mut()
+            .and_then(|attribute| attribute.fallback.as_mut());
+        fallback
+            .into_iter()
+            .filter(|fallback| !fallback.owners.contains(&reached))
+            .for_each(|fallback| fallback.owners.push(reached));
     }
-    let (nestings, replays, enclosures) = (assembly.nestings(), assembly.replays(), assembly.enclosures());
-    let Network { unresolved, unread, .. } = assembly.network;
-    Analysis { owners: listed, nestings, replays, enclosures, unknown_policies: owners.unknown_policies.clone(), unread, unresolved, ..Analysis::default() }
+    let (nestings, replays, enclosures) = (
+        assembly.nestings(),
+        assembly.replays(),
+        assembly.enclosures(),
+    );
+    let Network {
+        unresolved, unread, ..
+    } = assembly.network;
+    Analysis {
+        owners: listed,
+        nestings,
+        replays,
+        enclosures,
+        unknown_policies: owners.unknown_policies.clone(),
+        unread,
+        unresolved,
+        ..Analysis::default()
+    }
 }
 
 impl Assembly<'_> {
@@ -68,7 +107,11 @@ impl Assembly<'_> {
         let owner = self.owner(index);
         let attribute = owner.attribute.as_ref()?;
         let (_, policy) = self.workspace.policy(owner.package, &attribute.policy)?;
-        Some(if attribute.idempotent { policy } else { policy.not_idempotent() })
+        Some(if attribute.idempotent {
+            policy
+        } else {
+            policy.not_idempotent()
+        })
     }
 
     fn retries(&self, index: usize) -> bool {
@@ -81,48 +124,101 @@ impl Assembly<'_> {
             Key::Attempt(owner, _) if !self.network.edges[node].is_empty() => search(node, owner),
             _ => Vec::new(),
         };
-        self.network.keys.par_iter().enumerate().flat_map_iter(of_node).collect()
+        self.network
+            .keys
+            .par_iter()
+            .enumerate()
+            .flat_map_iter(of_node)
+            .collect()
     }
 
     fn links(&self, from: usize, outer: usize) -> Vec<Link> {
         let outer_policy = self.policy(outer);
         let meet = |inner: usize, way: Way| {
-            let defers = !way.task.is_spawned && outer_policy.zip(self.policy(inner)).is_some_and(|(outer, inner)| inner.always_defers_to(&outer));
+            let defers = !way.task.is_spawned
+                && outer_policy
+                    .zip(self.policy(inner))
+                    .is_some_and(|(outer, inner)| inner.always_defers_to(&outer));
             // Each attempt of a `#[retry]` starts a detached task again. Other owners are found
             // around whole sessions, where such a task is no part of what failed.
             let is_apart = way.task.is_detached && outer_policy.is_none();
-            let wraps_itself = way.is_guessed && self.owners.placed[inner].site == self.owners.placed[outer].site && self.owner(inner).place == self.owner(outer).place;
+            let wraps_itself = way.is_guessed
+                && self.owners.placed[inner].site == self.owners.placed[outer].site
+                && self.owner(inner).place == self.owner(outer).place;
             let multiplies = self.retries(inner) && !defers;
-            Verdict { is_found: multiplies && !is_apart && !wraps_itself, goes_on: !multiplies }
+            Verdict {
+                is_found: multiplies && !is_apart && !wraps_itself,
+                goes_on: !multiplies,
+            }
         };
         let search = Search::run(&self.network, from, meet);
         let mut best = FxHashMap::default();
         for &(inner, visit) in &search.found {
-            let entry = best.entry(search.visits[visit].node).or_insert((inner, visit));
+            let entry = best
+                .entry(search.visits[visit].node)
+                .or_insert((inner, visit));
             if search.visits[entry.1].way.is_doubtful && !search.visits[visit].way.is_doubtful {
                 entry.1 = visit;
             }
         }
         let link = |(to, (inner, visit)): (usize, (usize, usize))| {
-            let (attempts, inner_doubt) = self.owners.reread(&self.owners.placed[inner], &search.calls);
-            let mut doubts: Vec<_> = self.owners.placed[outer].doubt.clone().into_iter().chain(search.doubts(self.owners, visit)).chain(inner_doubt).collect();
+            let (attempts, inner_doubt) = self
+                .owners
+                .reread(&self.owners.placed[inner], &search.calls);
+            let mut doubts: Vec<_> = self.owners.placed[outer]
+                .doubt
+                .clone()
+                .into_iter()
+                .chain(search.doubts(self.owners, visit))
+                .chain(inner_doubt)
+                .collect();
             doubts.dedup();
-            let nesting = Nesting { outer: self.ids[outer], inner: self.ids[inner], path: search.path(self.owners, visit), doubts, factors: vec![self.owner(outer).attempts], total_attempts: Attempts::Unknown };
-            (attempts != Attempts::Limited(1)).then_some(Link { from, to, attempts, nesting })
+            let nesting = Nesting {
+                outer: self.ids[outer],
+                inner: self.ids[inner],
+                path: search.path(self.owners, visit),
+                doubts,
+                factors: vec![self.owner(outer).attempts],
+                total_attempts: Attempts::Unknown,
+            };
+            (attempts != Attempts::Limited(1)).then_some(Link {
+                from,
+                to,
+                attempts,
+                nesting,
+            })
         };
         best.into_iter().filter_map(link).collect()
     }
 
     fn nestings(&self) -> Vec<Nesting> {
-        let mut links = self.each_attempt(|node, outer| if self.retries(outer) { self.links(node, outer) } else { Vec::new() });
+        let mut links = self.each_attempt(|node, outer| {
+            if self.retries(outer) {
+                self.links(node, outer)
+            } else {
+                Vec::new()
+            }
+        });
         links.sort_by_key(|link| (link.from, link.to));
         let below = products(&links, self.network.keys.len());
         let mut by_pair: BTreeMap<_, Nesting> = BTreeMap::new();
-        for Link { to, attempts, mut nesting, .. } in links {
+        for Link {
+            to,
+            attempts,
+            mut nesting,
+            ..
+        } in links
+        {
             let (further, total) = &below[to];
             nesting.factors.extend([attempts].iter().chain(further));
             nesting.total_attempts = multiply(multiply(nesting.factors[0], attempts), *total);
-            let worth = |nesting: &Nesting| (nesting.doubts.is_empty(), nesting.total_attempts.rank(), std::cmp::Reverse((nesting.path.len(), nesting.path.clone())));
+            let worth = |nesting: &Nesting| {
+                (
+                    nesting.doubts.is_empty(),
+                    nesting.total_attempts.rank(),
+                    std::cmp::Reverse((nesting.path.len(), nesting.path.clone())),
+                )
+            };
             match by_pair.get(&(nesting.outer, nesting.inner)) {
                 Some(kept) if worth(kept) >= worth(&nesting) => {}
                 _ => drop(by_pair.insert((nesting.outer, nesting.inner), nesting)),
@@ -132,7 +228,12 @@ impl Assembly<'_> {
     }
 
     fn replays(&self) -> Vec<Replay> {
-        let is_unsafe = |index: usize| self.owner(index).attribute.as_ref().is_some_and(|attribute| !attribute.idempotent);
+        let is_unsafe = |index: usize| {
+            self.owner(index)
+                .attribute
+                .as_ref()
+                .is_some_and(|attribute| !attribute.idempotent)
+        };
         if !(0..self.ids.len()).any(is_unsafe) {
             return Vec::new();
         }
@@ -141,13 +242,27 @@ impl Assembly<'_> {
                 return Vec::new();
             }
             let meet = |inner: usize, way: Way| {
-                let is_protected = is_unsafe(outer) && !way.task.loses_scope && !way.task.is_detached;
-                Verdict { is_found: is_unsafe(inner) && !is_protected, goes_on: true }
+                let is_protected =
+                    is_unsafe(outer) && !way.task.loses_scope && !way.task.is_detached;
+                Verdict {
+                    is_found: is_unsafe(inner) && !is_protected,
+                    goes_on: true,
+                }
             };
             let search = Search::run(&self.network, node, meet);
             let mut seen = FxHashSet::default();
-            let replay = |&(inner, visit): &(usize, usize)| Replay { outer: self.ids[outer], inner: self.ids[inner], path: search.path(self.owners, visit), crosses_spawn: search.visits[visit].way.task.loses_scope };
-            search.found.iter().filter(|(inner, _)| seen.insert(*inner)).map(replay).collect()
+            let replay = |&(inner, visit): &(usize, usize)| Replay {
+                outer: self.ids[outer],
+                inner: self.ids[inner],
+                path: search.path(self.owners, visit),
+                crosses_spawn: search.visits[visit].way.task.loses_scope,
+            };
+            search
+                .found
+                .iter()
+                .filter(|(inner, _)| seen.insert(*inner))
+                .map(replay)
+                .collect()
         });
         first_of_each(replays, |replay| (replay.outer, replay.inner))
     }
@@ -157,25 +272,63 @@ impl Assembly<'_> {
         let meet = |inner: usize, way: Way| {
             let is_attribute = self.owner(inner).attribute.is_some();
             let is_endless = self.owner(inner).attempts == Attempts::Unbounded;
-            Verdict { is_found: (is_attribute || is_endless) && !way.task.is_detached, goes_on: !is_attribute }
+            Verdict {
+                is_found: (is_attribute || is_endless) && !way.task.is_detached,
+                goes_on: !is_attribute,
+            }
         };
         let search = Search::run(&self.network, node, meet);
         let mut seen = FxHashSet::default();
-        let enclosure = |&(inner, visit): &(usize, usize)| Enclosure { limit: limit(), inner: self.ids[inner], path: search.path(self.owners, visit) };
-        search.found.iter().filter(|(inner, _)| seen.insert(*inner)).map(enclosure).collect()
+        let enclosure = |&(inner, visit): &(usize, usize)| Enclosure {
+            limit: limit(),
+            inner: self.ids[inner],
+            path: search.path(self.owners, visit),
+        };
+        search
+            .found
+            .iter()
+            .filter(|(inner, _)| seen.insert(*inner))
+            .map(enclosure)
+            .collect()
     }
 
     fn enclosures(&self) -> Vec<Enclosure> {
         let graph = self.owners.graph;
-        let has_timeout = |outer: usize| self.policy(outer).is_some_and(|policy| policy.attempt_timeout.is_some());
-        let mut all = self.each_attempt(|node, outer| if has_timeout(outer) { self.enclosed(node, || Limit::Attempt(self.ids[outer])) } else { Vec::new() });
+        let has_timeout = |outer: usize| {
+            self.policy(outer)
+                .is_some_and(|policy| policy.attempt_timeout.is_some())
+        };
+        let mut all = self.each_attempt(|node, outer| {
+            if has_timeout(outer) {
+                self.enclosed(node, || Limit::Attempt(self.ids[outer]))
+            } else {
+                Vec::new()
+            }
+        });
         for (node, key) in self.network.keys.iter().enumerate() {
-            let Key::Timeout(instance, call) = key else { continue };
+            let Key::Timeout(instance, call) = key else {
+                continue;
+            };
             let function = instance.function;
-            let Some(package) = graph.program.names().crate_of(function).package else { continue };
+            let Some(package) = graph.program.names().crate_of(function).package else {
+                continue;
+            };
             all.extend(self.enclosed(node, || {
-                let duration = graph.duration(Value::new(function, graph.program.body(function).arguments(*call)[0]));
-                Limit::Timeout { place: place_of(self.owners, Call { function, expr: *call }), package, duration: duration.unwrap_or(Duration::MAX) }
+                let duration = graph.duration(Value::new(
+                    function,
+                    graph.program.body(function).arguments(*call)[0],
+                ));
+                Limit::Timeout {
+                    place: place_of(
+                        self.owners,
+                        Call {
+                            function,
+                            expr: *call,
+                        },
+                    ),
+                    package,
+                    duration: duration.unwrap_or(Duration::MAX),
+                }
             }));
         }
         first_of_each(all, |enclosure| match &enclosure.limit {
@@ -188,10 +341,26 @@ impl Assembly<'_> {
     fn fallbacks(&self) -> Vec<(OwnerId, OwnerId)> {
         let mut pairs = Vec::new();
         for key in &self.network.keys {
-            let Key::Attempt(owner, instance) = key else { continue };
-            let Some(node) = self.network.node(&Key::Fallback(instance.clone())).filter(|_| self.owner(*owner).attribute.is_some()) else { continue };
-            let search = Search::run(&self.network, node, |_, way| Verdict { is_found: !way.task.is_detached, goes_on: false });
-            pairs.extend(search.found.iter().map(|&(inner, _)| (self.ids[*owner], self.ids[inner])));
+            let Key::Attempt(owner, instance) = key else {
+                continue;
+            };
+            let Some(node) = self
+                .network
+                .node(&Key::Fallback(instance.clone()))
+                .filter(|_| self.owner(*owner).attribute.is_some())
+            else {
+                continue;
+            };
+            let search = Search::run(&self.network, node, |_, way| Verdict {
+                is_found: !way.task.is_detached,
+                goes_on: false,
+            });
+            pairs.extend(
+                search
+                    .found
+                    .iter()
+                    .map(|&(inner, _)| (self.ids[*owner], self.ids[inner])),
+            );
         }
         pairs
     }
@@ -205,7 +374,9 @@ fn first_of_each<T, K: Ord>(mut all: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
 
 fn multiply(left: Attempts, right: Attempts) -> Attempts {
     match (left, right) {
-        (Attempts::Limited(left), Attempts::Limited(right)) => Attempts::Limited(left.saturating_mul(right)),
+        (Attempts::Limited(left), Attempts::Limited(right)) => {
+            Attempts::Limited(left.saturating_mul(right))
+        }
         _ => std::cmp::max_by_key(left, right, |attempts| attempts.rank()),
     }
 }
@@ -213,22 +384,42 @@ fn multiply(left: Attempts, right: Attempts) -> Attempts {
 /// For each attempt, the counts along the chain below it that has the greatest product, and that.
 fn products(links: &[Link], nodes: usize) -> Vec<(Vec<Attempts>, Attempts)> {
     let mut graph = DiGraph::<(), Attempts>::with_capacity(nodes, links.len());
-    (0..nodes).for_each(|_| drop(graph.add_node(())));
-    graph.extend_with_edges(links.iter().map(|link| (NodeIndex::new(link.from), NodeIndex::new(link.to), link.attempts)));
+    (0..nodes).for_each(|_| _ = graph.add_node(()));
+    graph.extend_with_edges(links.iter().map(|link| {
+        (
+            NodeIndex::new(link.from),
+            NodeIndex::new(link.to),
+            link.attempts,
+        )
+    }));
     let mut below = vec![(Vec::new(), Attempts::Limited(1)); nodes];
     // Components come callees first.
     for component in kosaraju_scc(&graph) {
         let first = component[0];
         if component.len() > 1 || graph.contains_edge(first, first) {
-            component.iter().for_each(|node| below[node.index()].1 = Attempts::Unbounded);
+            component
+                .iter()
+                .for_each(|node| below[node.index()].1 = Attempts::Unbounded);
             continue;
         }
         let chains = graph.edges(first).map(|edge| {
             let target = petgraph::visit::EdgeRef::target(&edge).index();
-            (*edge.weight(), target, multiply(*edge.weight(), below[target].1))
+            (
+                *edge.weight(),
+                target,
+                multiply(*edge.weight(), below[target].1),
+            )
         });
         if let Some((attempts, target, total)) = chains.max_by_key(|(.., total)| total.rank()) {
-            below[first.index()] = ([attempts].iter().chain(&below[target].0).copied().take(MAX_FACTORS).collect(), total);
+            below[first.index()] = (
+                [attempts]
+                    .iter()
+                    .chain(&below[target].0)
+                    .copied()
+                    .take(MAX_FACTORS)
+                    .collect(),
+                total,
+            );
         }
     }
     below

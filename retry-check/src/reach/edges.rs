@@ -47,52 +47,107 @@ struct Expander<'a> {
 impl Key {
     pub fn instance_mut(&mut self) -> &mut Instance {
         match self {
-            Self::Code(Code { instance, .. }) | Self::Attempt(_, instance) | Self::Fallback(instance) | Self::Timeout(instance, _) => instance,
+            Self::Code(Code { instance, .. })
+            | Self::Attempt(_, instance)
+            | Self::Fallback(instance)
+            | Self::Timeout(instance, _) => instance,
         }
     }
 
     pub fn instance(&self) -> &Instance {
         match self {
-            Self::Code(Code { instance, .. }) | Self::Attempt(_, instance) | Self::Fallback(instance) | Self::Timeout(instance, _) => instance,
+            Self::Code(Code { instance, .. })
+            | Self::Attempt(_, instance)
+            | Self::Fallback(instance)
+            | Self::Timeout(instance, _) => instance,
         }
     }
 }
 
 /// The instances of an owner's site that its calls lead to from `start`, with any choice on the way.
-pub fn descend(owners: &Owners<'_>, owner: usize, start: &Instance) -> Vec<(Instance, Option<Choice>)> {
+pub fn descend(
+    owners: &Owners<'_>,
+    owner: usize,
+    start: &Instance,
+) -> Vec<(Instance, Option<Choice>)> {
     let placed = &owners.placed[owner];
-    let functions = placed.calls.iter().skip(1).map(|call| call.function).chain([placed.site.0]);
-    placed.calls.iter().zip(functions).fold(vec![(start.clone(), None)], |instances, (call, next)| {
-        let step = |(instance, choice): (Instance, Option<Choice>)| {
-            let callees = owners.graph.callees(&instance, call.expr);
-            let is_partial = callees.code.iter().any(|code| code.instance.function != next);
-            let choice = choice.or(callees.choice.map(|choice| Choice { has_unseen: choice.has_unseen || is_partial, ..choice }));
-            callees.code.into_iter().filter(move |code| code.instance.function == next).map(move |code| (code.instance, choice))
-        };
-        instances.into_iter().flat_map(step).collect()
-    })
+    let functions = placed
+        .calls
+        .iter()
+        .skip(1)
+        .map(|call| call.function)
+        .chain([placed.site.0]);
+    placed.calls.iter().zip(functions).fold(
+        vec![(start.clone(), None)],
+        |instances, (call, next)| {
+            let step = |(instance, choice): (Instance, Option<Choice>)| {
+                let callees = owners.graph.callees(&instance, call.expr);
+                let is_partial = callees
+                    .code
+                    .iter()
+                    .any(|code| code.instance.function != next);
+                let choice = choice.or(callees.choice.map(|choice| Choice {
+                    has_unseen: choice.has_unseen || is_partial,
+                    ..choice
+                }));
+                callees
+                    .code
+                    .into_iter()
+                    .filter(move |code| code.instance.function == next)
+                    .map(move |code| (code.instance, choice))
+            };
+            instances.into_iter().flat_map(step).collect()
+        },
+    )
 }
 
 pub fn expand(owners: &Owners<'_>, key: &Key) -> Expansion {
     let (program, instance) = (&owners.graph.program, key.instance());
     let function = instance.function;
-    if let Key::Attempt(owner, _) = key && matches!(owners.site(&owners.placed[*owner]).attempt(owners.graph, function), Attempt::Hidden) {
+    if let Key::Attempt(owner, _) = key
+        && matches!(
+            owners
+                .site(&owners.placed[*owner])
+                .attempt(owners.graph, function),
+            Attempt::Hidden
+        )
+    {
         return Expansion::default();
     }
     let body = program.body(function);
-    let mut expander = Expander { owners, instance, body, tasks: Tasks::of(program, function), region: body.root, found: Expansion::default() };
+    let mut expander = Expander {
+        owners,
+        instance,
+        body,
+        tasks: Tasks::of(program, function),
+        region: body.root,
+        found: Expansion::default(),
+    };
     match key {
-        Key::Code(Code { closure: Some(closure), .. }) => expander.walk(*closure, None),
+        Key::Code(Code {
+            closure: Some(closure),
+            ..
+        }) => expander.walk(*closure, None),
         Key::Code(_) => expander.enter(),
         Key::Fallback(_) => {
             if let Some(fallback) = body.fallback {
                 expander.walk_outside_closures(fallback, None);
-                expander.add(fallback, owners.graph.invoked(instance, fallback), Repetition::Retried);
+                expander.add(
+                    fallback,
+                    owners.graph.invoked(instance, fallback),
+                    Repetition::Retried,
+                );
             }
         }
         Key::Timeout(_, call) => {
-            let future = body.arguments(*call).last().map(|&future| body.makers(future));
-            future.into_iter().flatten().for_each(|maker| expander.walk_outside_closures(maker, None));
+            let future = body
+                .arguments(*call)
+                .last()
+                .map(|&future| body.makers(future));
+            future
+                .into_iter()
+                .flatten()
+                .for_each(|maker| expander.walk_outside_closures(maker, None));
         }
         Key::Attempt(owner, _) => {
             let placed = &owners.placed[*owner];
@@ -102,7 +157,11 @@ pub fn expand(owners: &Owners<'_>, key: &Key) -> Expansion {
                 Attempt::Pass => expander.walk_outside_closures(site.expr, Some(placed.site.1)),
                 Attempt::Operation(operation) => {
                     expander.region = operation;
-                    expander.add(site.expr, owners.graph.invoked(instance, operation), Repetition::Retried);
+                    expander.add(
+                        site.expr,
+                        owners.graph.invoked(instance, operation),
+                        Repetition::Retried,
+                    );
                 }
                 Attempt::Hidden => {}
             }
@@ -113,25 +172,58 @@ pub fn expand(owners: &Owners<'_>, key: &Key) -> Expansion {
 
 impl Expander<'_> {
     fn call(&self, expr: ExprId) -> Call {
-        Call { function: self.instance.function, expr }
+        Call {
+            function: self.instance.function,
+            expr,
+        }
     }
 
     fn push(&mut self, to: Key, expr: ExprId, choice: Option<Choice>, repetition: Repetition) {
-        let edge = Edge { to, call: self.call(expr), task: self.tasks.at(self.region, expr), choice, repetition };
+        let edge = Edge {
+            to,
+            call: self.call(expr),
+            task: self.tasks.at(self.region, expr),
+            choice,
+            repetition,
+        };
         self.found.edges.push(edge);
     }
 
     /// A function that retries as a whole leads to its attempt, and any other to its calls.
     fn enter(&mut self) {
         let (owners, root) = (self.owners, self.body.root);
-        let is_whole = |&&owner: &&usize| owners.placed[owner].calls.is_empty() && matches!(owners.site(&owners.placed[owner]).attempt(owners.graph, self.instance.function), Attempt::Body);
-        let whole: Vec<_> = owners.at.get(&self.call(root)).into_iter().flatten().filter(is_whole).collect();
+        let is_whole = |&&owner: &&usize| {
+            owners.placed[owner].calls.is_empty()
+                && matches!(
+                    owners
+                        .site(&owners.placed[owner])
+                        .attempt(owners.graph, self.instance.function),
+                    Attempt::Body
+                )
+        };
+        let whole: Vec<_> = owners
+            .at
+            .get(&self.call(root))
+            .into_iter()
+            .flatten()
+            .filter(is_whole)
+            .collect();
         for &owner in &whole {
-            self.push(Key::Attempt(*owner, self.instance.clone()), root, None, Repetition::Retried);
+            self.push(
+                Key::Attempt(*owner, self.instance.clone()),
+                root,
+                None,
+                Repetition::Retried,
+            );
         }
         match (whole.is_empty(), self.body.fallback) {
             (true, _) => self.walk_outside_closures(root, None),
-            (false, Some(fallback)) => self.push(Key::Fallback(self.instance.clone()), fallback, None, Repetition::Retried),
+            (false, Some(fallback)) => self.push(
+                Key::Fallback(self.instance.clone()),
+                fallback,
+                None,
+                Repetition::Retried,
+            ),
             (false, None) => {}
         }
     }
@@ -147,7 +239,10 @@ impl Expander<'_> {
         let body = self.body;
         let sites = self.owners.sites.get(&self.instance.function);
         self.region = region;
-        let (first, mut next) = (body.extent(region).start().0, region.0 + u32::from(site.is_none()));
+        let (first, mut next) = (
+            body.extent(region).start().0,
+            region.0 + u32::from(site.is_none()),
+        );
         let mut own = Vec::new();
         while next > first {
             next -= 1;
@@ -155,15 +250,24 @@ impl Expander<'_> {
             match body[id] {
                 Expr::Closure(_) => next = body.extent(id).start().0,
                 Expr::Call { .. } | Expr::Method { .. } | Expr::Macro { .. } | Expr::Loop(_) => {
-                    let claim = sites.and_then(|sites| sites.claims.get(&id).filter(|(claimant, _)| body.contains(region, sites.all[*claimant].expr)));
+                    let claim = sites.and_then(|sites| {
+                        sites.claims.get(&id).filter(|(claimant, _)| {
+                            body.contains(region, sites.all[*claimant].expr)
+                        })
+                    });
                     if claim.map(|&(claimant, _)| claimant) == site {
-                        own.push((id, claim.map_or(Repetition::Retried, |&(_, repetition)| repetition)));
+                        own.push((
+                            id,
+                            claim.map_or(Repetition::Retried, |&(_, repetition)| repetition),
+                        ));
                     }
                 }
                 _ => {}
             }
         }
-        own.into_iter().rev().for_each(|(id, repetition)| self.visit(id, repetition));
+        own.into_iter()
+            .rev()
+            .for_each(|(id, repetition)| self.visit(id, repetition));
     }
 
     fn visit(&mut self, id: ExprId, repetition: Repetition) {
@@ -181,27 +285,61 @@ impl Expander<'_> {
             }
         }
         // A helper's other closures, such as the one that judges an error, are not its attempt.
-        let is_given_function = matches!(graph.program.inference(function).target(id), Some(Target::Value))
-            && matches!(self.body[id], Expr::Call { callee, .. } if matches!(self.body[callee], Expr::Local(local) if self.body.scrutinee(local).is_none()));
-        if is_client || matches!(self.body[id], Expr::Loop(_)) || is_given_function && repetition == Repetition::Aside {
+        let is_given_function = matches!(
+            graph.program.inference(function).target(id),
+            Some(Target::Value)
+        ) && matches!(self.body[id], Expr::Call { callee, .. } if matches!(self.body[callee], Expr::Local(local) if self.body.scrutinee(local).is_none()));
+        if is_client
+            || matches!(self.body[id], Expr::Loop(_))
+            || is_given_function && repetition == Repetition::Aside
+        {
             return;
         }
-        let sites = owners.sites.get(&function).into_iter().flat_map(|sites| &sites.all);
-        let operation = sites.filter(|site| site.expr == id).find_map(|site| if let Attempt::Operation(operation) = site.attempt(graph, function) { Some(operation) } else { None });
+        let sites = owners
+            .sites
+            .get(&function)
+            .into_iter()
+            .flat_map(|sites| &sites.all);
+        let operation = sites.filter(|site| site.expr == id).find_map(|site| {
+            if let Attempt::Operation(operation) = site.attempt(graph, function) {
+                Some(operation)
+            } else {
+                None
+            }
+        });
         if operation.is_none() {
             self.add(id, graph.callees(self.instance, id), repetition);
         }
-        for callback in graph.callbacks(self.instance, id).into_iter().filter(|&callback| Some(callback) != operation) {
+        for callback in graph
+            .callbacks(self.instance, id)
+            .into_iter()
+            .filter(|&callback| Some(callback) != operation)
+        {
             self.add(id, graph.invoked(self.instance, callback), repetition);
         }
     }
 
     fn add(&mut self, id: ExprId, callees: Callees, repetition: Repetition) {
-        if callees.is_unresolved && let Some(pos) = self.body.pos(id) {
-            let callee = self.body.name(id).map_or("(an expression)", |name| name.as_str()).into();
-            self.found.unresolved.push(Step { place: self.owners.graph.program.place(self.instance.function, pos), callee });
+        if callees.is_unresolved
+            && let Some(pos) = self.body.pos(id)
+        {
+            let callee = self
+                .body
+                .name(id)
+                .map_or("(an expression)", |name| name.as_str())
+                .into();
+            self.found.unresolved.push(Step {
+                place: self.owners.graph.program.place(self.instance.function, pos),
+                callee,
+            });
         }
-        let choice = callees.choice.map(|choice| Choice { has_unseen: choice.has_unseen || callees.is_unresolved, ..choice });
-        callees.code.into_iter().for_each(|code| self.push(Key::Code(code), id, choice, repetition));
+        let choice = callees.choice.map(|choice| Choice {
+            has_unseen: choice.has_unseen || callees.is_unresolved,
+            ..choice
+        });
+        callees
+            .code
+            .into_iter()
+            .for_each(|code| self.push(Key::Code(code), id, choice, repetition));
     }
 }

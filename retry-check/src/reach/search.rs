@@ -43,9 +43,15 @@ pub struct Search<'n> {
 impl Edge<usize> {
     fn doubt(&self) -> Option<&'static str> {
         match self.repetition {
-            _ if self.choice.is_some_and(|choice| choice.has_unseen) => Some("this call has several possible targets, and not all of them retry"),
-            Repetition::Escapes => Some("a failure of this call leaves the loop, which repeats it only when a later step fails"),
-            Repetition::Aside => Some("this call is made on each pass, but is not the one whose failure the loop retries"),
+            _ if self.choice.is_some_and(|choice| choice.has_unseen) => {
+                Some("this call has several possible targets, and not all of them retry")
+            }
+            Repetition::Escapes => Some(
+                "a failure of this call leaves the loop, which repeats it only when a later step fails",
+            ),
+            Repetition::Aside => Some(
+                "this call is made on each pass, but is not the one whose failure the loop retries",
+            ),
             Repetition::Retried => None,
         }
     }
@@ -53,7 +59,16 @@ impl Edge<usize> {
 
 impl<'n> Search<'n> {
     pub fn run(network: &'n Network, start: usize, meet: impl Fn(usize, Way) -> Verdict) -> Self {
-        let mut search = Self { network, visits: vec![Visit { node: start, way: Way::default(), from: None }], found: Vec::new(), calls: FxHashSet::default() };
+        let mut search = Self {
+            network,
+            visits: vec![Visit {
+                node: start,
+                way: Way::default(),
+                from: None,
+            }],
+            found: Vec::new(),
+            calls: FxHashSet::default(),
+        };
         let mut seen = FxHashSet::default();
         let mut next = 0;
         while let Some(&Visit { node, way, .. }) = search.visits.get(next) {
@@ -61,12 +76,27 @@ impl<'n> Search<'n> {
                 Key::Attempt(owner, _) if next > 0 => Some((owner, meet(owner, way))),
                 _ => None,
             };
-            search.found.extend(verdict.filter(|(_, verdict)| verdict.is_found).map(|(owner, _)| (owner, next)));
-            for edge in network.edges[node].iter().filter(|_| verdict.is_none_or(|(_, verdict)| verdict.goes_on)) {
-                let way = Way { task: way.task.then(edge.task), is_doubtful: way.is_doubtful || edge.doubt().is_some(), is_guessed: way.is_guessed || edge.choice.is_some_and(|choice| choice.is_open) };
+            search.found.extend(
+                verdict
+                    .filter(|(_, verdict)| verdict.is_found)
+                    .map(|(owner, _)| (owner, next)),
+            );
+            for edge in network.edges[node]
+                .iter()
+                .filter(|_| verdict.is_none_or(|(_, verdict)| verdict.goes_on))
+            {
+                let way = Way {
+                    task: way.task.then(edge.task),
+                    is_doubtful: way.is_doubtful || edge.doubt().is_some(),
+                    is_guessed: way.is_guessed || edge.choice.is_some_and(|choice| choice.is_open),
+                };
                 search.calls.insert(edge.call);
                 if seen.insert((edge.to, way)) {
-                    search.visits.push(Visit { node: edge.to, way, from: Some((next, edge)) });
+                    search.visits.push(Visit {
+                        node: edge.to,
+                        way,
+                        from: Some((next, edge)),
+                    });
                 }
             }
             next += 1;
@@ -75,7 +105,11 @@ impl<'n> Search<'n> {
     }
 
     fn edges_to(&self, visit: usize) -> Vec<&'n Edge<usize>> {
-        let mut edges: Vec<_> = std::iter::successors(self.visits[visit].from, |&(before, _)| self.visits[before].from).map(|(_, edge)| edge).collect();
+        let mut edges: Vec<_> = std::iter::successors(self.visits[visit].from, |&(before, _)| {
+            self.visits[before].from
+        })
+        .map(|(_, edge)| edge)
+        .collect();
         edges.reverse();
         edges
     }
@@ -84,19 +118,37 @@ impl<'n> Search<'n> {
     pub fn path(&self, owners: &Owners<'_>, visit: usize) -> Vec<Step> {
         let program = &owners.graph.program;
         let step = |edge: &Edge<usize>| match &self.network.keys[edge.to] {
-            Key::Code(code) if code.closure.is_none() => Some(Step { place: place_of(owners, edge.call), callee: program.path(code.instance.function) }),
+            Key::Code(code) if code.closure.is_none() => Some(Step {
+                place: place_of(owners, edge.call),
+                callee: program.path(code.instance.function),
+            }),
             _ => None,
         };
         self.edges_to(visit).into_iter().filter_map(step).collect()
     }
 
     pub fn doubts(&self, owners: &Owners<'_>, visit: usize) -> Vec<Doubt> {
-        let doubt = |edge: &Edge<usize>| Some(Doubt { reason: edge.doubt()?.to_owned(), place: place_of(owners, edge.call) });
-        if self.visits[visit].way.is_doubtful { self.edges_to(visit).into_iter().filter_map(doubt).collect() } else { Vec::new() }
+        let doubt = |edge: &Edge<usize>| {
+            Some(Doubt {
+                reason: edge.doubt()?.to_owned(),
+                place: place_of(owners, edge.call),
+            })
+        };
+        if self.visits[visit].way.is_doubtful {
+            self.edges_to(visit).into_iter().filter_map(doubt).collect()
+        } else {
+            Vec::new()
+        }
     }
 }
 
 pub fn place_of(owners: &Owners<'_>, call: Call) -> crate::analysis::Place {
     let program = &owners.graph.program;
-    program.place(call.function, program.body(call.function).pos(call.expr).unwrap_or(program.names()[call.function].pos))
+    program.place(
+        call.function,
+        program
+            .body(call.function)
+            .pos(call.expr)
+            .unwrap_or(program.names()[call.function].pos),
+    )
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use retry_policy::reader::{self, Span, Table};
 
 use super::Settings;
-use crate::glob::glob_matches;
 use crate::analysis::{Analysis, Attempts};
+use crate::glob::glob_matches;
 use crate::rules::{Finding, Key, Label, RULES, Rule, unused_allow, wording};
 use crate::workspace::{ConfigId, Workspace};
 

@@ -36,23 +36,51 @@ impl Subject<'_> {
             Head::For(_, source) => self.length(value(*source), 8),
             _ => Length::Endless,
         };
-        let by_source = if let Length::Exactly(passes) = length { Some(passes) } else { None };
+        let by_source = if let Length::Exactly(passes) = length {
+            Some(passes)
+        } else {
+            None
+        };
         match by_source.into_iter().chain(self.probe(found, frames)).min() {
             Some(passes) => Attempts::of(passes + self.attempts_outside(found.operation)),
-            None if matches!(length, Length::Finite) || self.has_changing_exit() || self.is_under_timeout() => Attempts::Unknown,
+            None if matches!(length, Length::Finite)
+                || self.has_changing_exit()
+                || self.is_under_timeout() =>
+            {
+                Attempts::Unknown
+            }
             None => Attempts::Unbounded,
         }
     }
 
     fn length(&self, source: Value, patience: u32) -> Length {
-        let Some(origin) = self.graph.only_origin(source.clone()).filter(|_| patience > 0).or(Some(source).filter(|_| patience > 0)) else { return Length::Finite };
+        let Some(origin) = self
+            .graph
+            .only_origin(source.clone())
+            .filter(|_| patience > 0)
+            .or(Some(source).filter(|_| patience > 0))
+        else {
+            return Length::Finite;
+        };
         let body = self.graph.program.body(origin.function);
         let number = |expr| self.graph.number(origin.beside(expr));
         match &body[origin.expr] {
             Expr::Range { end: None, .. } => Length::Endless,
-            &Expr::Range { start: Some(start), end: Some(end), inclusive } => number(start).zip(number(end)).map_or(Length::Finite, |(start, end)| Length::Exactly((end + u128::from(inclusive)).saturating_sub(start))),
+            &Expr::Range {
+                start: Some(start),
+                end: Some(end),
+                inclusive,
+            } => number(start)
+                .zip(number(end))
+                .map_or(Length::Finite, |(start, end)| {
+                    Length::Exactly((end + u128::from(inclusive)).saturating_sub(start))
+                }),
             Expr::Array(elements) => Length::Exactly(elements.len() as u128),
-            Expr::Method { name, arguments, .. } if *name == "take" && arguments.len() == 2 => number(arguments[1]).map_or(Length::Finite, Length::Exactly),
+            Expr::Method {
+                name, arguments, ..
+            } if *name == "take" && arguments.len() == 2 => {
+                number(arguments[1]).map_or(Length::Finite, Length::Exactly)
+            }
             _ => Length::Finite,
         }
     }
@@ -60,41 +88,91 @@ impl Subject<'_> {
     /// The attempts after which a failing pass cannot go round again.
     fn probe(self, found: &RetryLoop, frames: &[Call]) -> Option<u128> {
         let known = RefCell::new(FxHashMap::default());
-        let constant = |expr: ExprId| *known.borrow_mut().entry(expr).or_insert_with(|| self.constant(expr, frames));
-        let is_failing = |end: &&End| end.state.failure.is_some_and(|test| found.tests.contains(&test)) && !end.state.is_benign;
+        let constant = |expr: ExprId| {
+            *known
+                .borrow_mut()
+                .entry(expr)
+                .or_insert_with(|| self.constant(expr, frames))
+        };
+        let is_failing = |end: &&End| {
+            end.state
+                .failure
+                .is_some_and(|test| found.tests.contains(&test))
+                && !end.state.is_benign
+        };
         let run = |counters: &[Counter], passes: i128| {
-            let values: Vec<_> = counters.iter().map(|counter| (counter.local, counter.start + counter.step * passes)).collect();
+            let values: Vec<_> = counters
+                .iter()
+                .map(|counter| (counter.local, counter.start + counter.step * passes))
+                .collect();
             let mut pass = Pass::new(self).counting(&values, &constant);
             (pass.run(), pass.distances)
         };
         let mut counters = self.counters(frames);
         let (first, distances) = run(&counters, 0);
-        let repeating: Vec<_> = first.iter().filter(is_failing).filter(|end| end.exit == Exit::Again).collect();
+        let repeating: Vec<_> = first
+            .iter()
+            .filter(is_failing)
+            .filter(|end| end.exit == Exit::Again)
+            .collect();
         // A counter that some failures leave alone does not limit them.
         counters.retain_mut(|counter| {
-            let mut steps = repeating.iter().map(|end| if let Known::Integer(value) = end.state.local(counter.local) { value - counter.start } else { 0 });
-            if counter.step == 0 && let Some(step) = steps.next() {
+            let mut steps = repeating.iter().map(|end| {
+                if let Known::Integer(value) = end.state.local(counter.local) {
+                    value - counter.start
+                } else {
+                    0
+                }
+            });
+            if counter.step == 0
+                && let Some(step) = steps.next()
+            {
                 counter.step = step;
                 return step != 0 && steps.all(|other| other == step);
             }
             true
         });
-        let turning = |distance: &i128| counters.iter().filter(|counter| counter.step != 0).map(|counter| (distance / counter.step).abs()).collect::<Vec<_>>();
-        let mut candidates: Vec<_> = distances.iter().flat_map(turning).flat_map(|passes| [passes - 1, passes, passes + 1]).chain(0..3).filter(|&passes| passes >= 0).collect();
+        let turning = |distance: &i128| {
+            counters
+                .iter()
+                .filter(|counter| counter.step != 0)
+                .map(|counter| (distance / counter.step).abs())
+                .collect::<Vec<_>>()
+        };
+        let mut candidates: Vec<_> = distances
+            .iter()
+            .flat_map(turning)
+            .flat_map(|passes| [passes - 1, passes, passes + 1])
+            .chain(0..3)
+            .filter(|&passes| passes >= 0)
+            .collect();
         candidates.sort_unstable();
         candidates.dedup();
         candidates.into_iter().take(64).find_map(|passes| {
             let (ends, _) = run(&counters, passes);
-            let is_last = !ends.iter().filter(is_failing).any(|end| end.exit == Exit::Again);
-            is_last.then(|| passes as u128 + u128::from(self.visited(&ends).binary_search(&found.operation).is_ok()))
+            let is_last = !ends
+                .iter()
+                .filter(is_failing)
+                .any(|end| end.exit == Exit::Again);
+            is_last.then(|| {
+                passes as u128
+                    + u128::from(self.visited(&ends).binary_search(&found.operation).is_ok())
+            })
         })
     }
 
     /// The value of an expression that uses nothing that the loop declares or changes.
     fn constant(&self, expr: ExprId, frames: &[Call]) -> Option<i128> {
         let is_steady = |(_, inner): (ExprId, &Expr)| !matches!(*inner, Expr::Local(local) if !self.is_outside(local) || self.is_assigned(local));
-        let is_compared = self.body.ancestors(expr).take(4).any(|outer| matches!(self.body[outer], Expr::Binary(..) | Expr::Bind(_)));
-        let number = (is_compared && self.body.within(expr).all(is_steady)).then(|| self.graph.number(Value::within(frames, self.function, expr)));
+        let is_compared = self
+            .body
+            .ancestors(expr)
+            .take(4)
+            .any(|outer| matches!(self.body[outer], Expr::Binary(..) | Expr::Bind(_)));
+        let number = (is_compared && self.body.within(expr).all(is_steady)).then(|| {
+            self.graph
+                .number(Value::within(frames, self.function, expr))
+        });
         number??.try_into().ok()
     }
 
@@ -105,28 +183,69 @@ impl Subject<'_> {
     /// The numbers that the loop changes and whose first value is known.
     fn counters(&self, frames: &[Call]) -> Vec<Counter> {
         let body = self.body;
-        let number = |value: Value| self.graph.number(value).and_then(|number| i128::try_from(number).ok());
+        let number = |value: Value| {
+            self.graph
+                .number(value)
+                .and_then(|number| i128::try_from(number).ok())
+        };
         let mut counters = Vec::new();
         if let Head::For(pattern, source) = &self.looping.head {
             let (variable, start) = match (pattern, &body[*source]) {
-                (_, &Expr::Range { start: Some(start), .. }) => (pattern.as_local(), number(Value::within(frames, self.function, start))),
-                (Pat::Tuple(parts), Expr::Method { name, .. }) if *name == "enumerate" => (parts[0].as_local(), Some(0)),
+                (
+                    _,
+                    &Expr::Range {
+                        start: Some(start), ..
+                    },
+                ) => (
+                    pattern.as_local(),
+                    number(Value::within(frames, self.function, start)),
+                ),
+                (Pat::Tuple(parts), Expr::Method { name, .. }) if *name == "enumerate" => {
+                    (parts[0].as_local(), Some(0))
+                }
                 _ => (None, None),
             };
-            counters.extend(variable.zip(start).map(|(local, start)| Counter { local, start, step: 1 }));
+            counters.extend(variable.zip(start).map(|(local, start)| Counter {
+                local,
+                start,
+                step: 1,
+            }));
         }
         for (_, expr) in body.within(self.expr) {
-            let Expr::Assign { target, .. } = *expr else { continue };
-            let Expr::Local(local) = body[target] else { continue };
-            let is_changed_before = |(id, expr): (ExprId, &Expr)| !self.holds(id) && id < self.expr && matches!(*expr, Expr::Assign { target, .. } if body.base_local(target) == Some(local));
-            if !self.is_outside(local) || counters.iter().any(|counter| counter.local == local) || body.all().any(is_changed_before) {
+            let Expr::Assign { target, .. } = *expr else {
+                continue;
+            };
+            let Expr::Local(local) = body[target] else {
+                continue;
+            };
+            let is_changed_before = |(id, expr): (ExprId, &Expr)| {
+                !self.holds(id)
+                    && id < self.expr
+                    && matches!(*expr, Expr::Assign { target, .. } if body.base_local(target) == Some(local))
+            };
+            if !self.is_outside(local)
+                || counters.iter().any(|counter| counter.local == local)
+                || body.all().any(is_changed_before)
+            {
                 continue;
             }
             let first = match (body[local].origin, frames.split_last()) {
-                (Origin::Parameter(index), Some((call, outer))) => self.graph.program.body(call.function).arguments(call.expr).get(index).map(|&given| Value::within(outer, call.function, given)),
-                _ => body.initializer(local).map(|value| Value::within(frames, self.function, value)),
+                (Origin::Parameter(index), Some((call, outer))) => self
+                    .graph
+                    .program
+                    .body(call.function)
+                    .arguments(call.expr)
+                    .get(index)
+                    .map(|&given| Value::within(outer, call.function, given)),
+                _ => body
+                    .initializer(local)
+                    .map(|value| Value::within(frames, self.function, value)),
             };
-            counters.extend(first.and_then(number).map(|start| Counter { local, start, step: 0 }));
+            counters.extend(first.and_then(number).map(|start| Counter {
+                local,
+                start,
+                step: 0,
+            }));
         }
         counters
     }
@@ -134,12 +253,20 @@ impl Subject<'_> {
     /// The expressions that decide how many passes there are, if a caller could supply them.
     pub(super) fn limits(&self) -> Vec<ExprId> {
         let body = self.body;
-        let is_counter = |id: ExprId| body.within(id).any(|(_, expr)| matches!(*expr, Expr::Local(local) if body[local].origin == Origin::Pattern(self.expr) || body[local].mutable && self.is_outside(local) && self.is_assigned(local)));
+        let is_counter = |id: ExprId| {
+            body.within(id).any(|(_, expr)| matches!(*expr, Expr::Local(local) if body[local].origin == Origin::Pattern(self.expr) || body[local].mutable && self.is_outside(local) && self.is_assigned(local)))
+        };
         let mut limits = Vec::new();
         for (id, expr) in body.within(self.expr) {
             match *expr {
-                Expr::Range { end: Some(end), .. } if body.parent(id) == Some(self.expr) => limits.push(end),
-                Expr::Binary(operator, left, right) if is_comparison(operator) && (is_counter(left) || is_counter(right)) => limits.extend([left, right]),
+                Expr::Range { end: Some(end), .. } if body.parent(id) == Some(self.expr) => {
+                    limits.push(end)
+                }
+                Expr::Binary(operator, left, right)
+                    if is_comparison(operator) && (is_counter(left) || is_counter(right)) =>
+                {
+                    limits.extend([left, right])
+                }
                 _ => {}
             }
         }
@@ -149,34 +276,77 @@ impl Subject<'_> {
     /// Attempts made just before or after the loop, as in "try once, then retry".
     fn attempts_outside(&self, operation: ExprId) -> u128 {
         let body = self.body;
-        let statement = body.ancestors(self.expr).take_while(|&outer| !matches!(body[outer], Expr::Block(_))).last().unwrap_or(self.expr);
-        let Some(block) = body.parent(statement) else { return 0 };
+        let statement = body
+            .ancestors(self.expr)
+            .take_while(|&outer| !matches!(body[outer], Expr::Block(_)))
+            .last()
+            .unwrap_or(self.expr);
+        let Some(block) = body.parent(statement) else {
+            return 0;
+        };
         let is_conditional = |call: ExprId| {
             let mut inner = call;
-            body.ancestors(call).take_while(|&outer| outer != block).any(|outer| match (&body[outer], std::mem::replace(&mut inner, outer)) {
-                (Expr::If { condition: first, .. } | Expr::Match(first, _), child) => *first != child,
-                (Expr::Loop(_) | Expr::Closure(_), _) => true,
-                _ => false,
-            })
+            body.ancestors(call)
+                .take_while(|&outer| outer != block)
+                .any(
+                    |outer| match (&body[outer], std::mem::replace(&mut inner, outer)) {
+                        (
+                            Expr::If {
+                                condition: first, ..
+                            }
+                            | Expr::Match(first, _),
+                            child,
+                        ) => *first != child,
+                        (Expr::Loop(_) | Expr::Closure(_), _) => true,
+                        _ => false,
+                    },
+                )
         };
-        let words = |call: ExprId| body.within(call).map(|(id, _)| body.name(id)).collect::<Vec<_>>();
-        let is_same = |&(id, _): &(ExprId, &Expr)| !self.holds(id) && body.name(id) == body.name(operation) && !body.arguments(id).is_empty() == !body.arguments(operation).is_empty() && body.pos(id).is_some() && words(id) == words(operation) && !is_conditional(id);
+        let words = |call: ExprId| {
+            body.within(call)
+                .map(|(id, _)| body.name(id))
+                .collect::<Vec<_>>()
+        };
+        let is_same = |&(id, _): &(ExprId, &Expr)| {
+            !self.holds(id)
+                && body.name(id) == body.name(operation)
+                && !body.arguments(id).is_empty() == !body.arguments(operation).is_empty()
+                && body.pos(id).is_some()
+                && words(id) == words(operation)
+                && !is_conditional(id)
+        };
         body.within(block).filter(is_same).count() as u128
     }
 
     /// Whether a way out of the loop depends on something that changes from pass to pass.
     fn has_changing_exit(&self) -> bool {
         let body = self.body;
-        let has_exit = |id: ExprId| body.within(id).any(|(_, expr)| matches!(expr, Expr::Break(..) | Expr::Return(_) | Expr::Continue(_) | Expr::Try(_)) || matches!(expr, Expr::Macro { name, .. } if crate::lower::tree::never_returns(*name)) || body.name(id).is_some_and(|name| name == "exit"));
+        let has_exit = |id: ExprId| {
+            body.within(id).any(|(_, expr)| matches!(expr, Expr::Break(..) | Expr::Return(_) | Expr::Continue(_) | Expr::Try(_)) || matches!(expr, Expr::Macro { name, .. } if crate::lower::tree::never_returns(*name)) || body.name(id).is_some_and(|name| name == "exit"))
+        };
         let mut conditions = Vec::new();
         for (id, expr) in body.within(self.expr) {
             match expr {
-                Expr::Loop(looping) if id == self.expr => conditions.extend(if let Head::While(condition) = looping.head { Some(condition) } else { None }),
+                Expr::Loop(looping) if id == self.expr => {
+                    conditions.extend(if let Head::While(condition) = looping.head {
+                        Some(condition)
+                    } else {
+                        None
+                    })
+                }
                 Expr::If { condition, .. } if has_exit(id) => conditions.push(*condition),
-                Expr::Match(scrutinee, arms) if has_exit(id) => conditions.extend(arms.iter().filter_map(|arm| arm.guard).chain([*scrutinee])),
-                Expr::Select(arms) => conditions.extend(arms.iter().filter(|(_, arm)| has_exit(arm.body)).map(|(future, _)| *future)),
+                Expr::Match(scrutinee, arms) if has_exit(id) => {
+                    conditions.extend(arms.iter().filter_map(|arm| arm.guard).chain([*scrutinee]))
+                }
+                Expr::Select(arms) => conditions.extend(
+                    arms.iter()
+                        .filter(|(_, arm)| has_exit(arm.body))
+                        .map(|(future, _)| *future),
+                ),
                 Expr::Bind(bind) if bind.otherwise.is_some() => conditions.extend(bind.value),
-                Expr::Macro { name, arguments, .. } if *name == "ensure" || *name == "assert" => conditions.extend(arguments.first()),
+                Expr::Macro {
+                    name, arguments, ..
+                } if *name == "ensure" || *name == "assert" => conditions.extend(arguments.first()),
                 Expr::Try(inner) => conditions.push(*inner),
                 _ => {}
             }
@@ -187,7 +357,10 @@ impl Subject<'_> {
                 if self.is_changing(id) {
                     return true;
                 }
-                if let Expr::Local(local) = *expr && !self.is_outside(local) && !seen.contains(&local) {
+                if let Expr::Local(local) = *expr
+                    && !self.is_outside(local)
+                    && !seen.contains(&local)
+                {
                     seen.push(local);
                     conditions.extend(body.initializer(local));
                 }
@@ -198,8 +371,30 @@ impl Subject<'_> {
 
     fn is_changing(&self, id: ExprId) -> bool {
         let body = self.body;
-        let is_about_time = |name: &str| ["elapsed", "deadline", "expire", "remaining", "budget"].iter().any(|word| name.contains(word)) || matches!(name, "now" | "timeout_at" | "sleep_until");
-        let is_pacing = |name: &str| ["next", "backoff", "retry", "attempt", "fail", "tick", "wait", "sleep", "delay", "incr", "fetch_add", "fetch_sub"].iter().any(|word| name.contains(word));
+        let is_about_time = |name: &str| {
+            ["elapsed", "deadline", "expire", "remaining", "budget"]
+                .iter()
+                .any(|word| name.contains(word))
+                || matches!(name, "now" | "timeout_at" | "sleep_until")
+        };
+        let is_pacing = |name: &str| {
+            [
+                "next",
+                "backoff",
+                "retry",
+                "attempt",
+                "fail",
+                "tick",
+                "wait",
+                "sleep",
+                "delay",
+                "incr",
+                "fetch_add",
+                "fetch_sub",
+            ]
+            .iter()
+            .any(|word| name.contains(word))
+        };
         match &body[id] {
             Expr::Local(local) if body[*local].origin == Origin::Pattern(self.expr) => true,
             Expr::Local(local) if self.is_outside(*local) && (self.is_assigned(*local) || body.parent(id).is_some_and(|parent| matches!(body[parent], Expr::Select(_)))) => true,
@@ -217,16 +412,37 @@ impl Subject<'_> {
     /// Whether the function puts the loop under a time limit of its own.
     fn is_under_timeout(&self) -> bool {
         let body = self.body;
-        let is_limit = |id: ExprId| body.name(id).is_some_and(|name| name.contains("timeout")) && !body.arguments(id).is_empty();
+        let is_limit = |id: ExprId| {
+            body.name(id).is_some_and(|name| name.contains("timeout"))
+                && !body.arguments(id).is_empty()
+        };
         let futures = body.all().flat_map(|(id, expr)| match expr {
-            Expr::Select(arms) if arms.iter().any(|(future, _)| body.makers(*future).iter().any(|&maker| self.is_wait(maker))) => arms.iter().map(|(future, _)| *future).collect(),
+            Expr::Select(arms)
+                if arms.iter().any(|(future, _)| {
+                    body.makers(*future)
+                        .iter()
+                        .any(|&maker| self.is_wait(maker))
+                }) =>
+            {
+                arms.iter().map(|(future, _)| *future).collect()
+            }
             _ if is_limit(id) => body.arguments(id).to_vec(),
             _ => Vec::new(),
         });
-        futures.flat_map(|future| body.makers(future)).any(|maker| body.contains(maker, self.expr))
+        futures
+            .flat_map(|future| body.makers(future))
+            .any(|maker| body.contains(maker, self.expr))
     }
 }
 
 fn is_comparison(operator: Operator) -> bool {
-    matches!(operator, Operator::Equal | Operator::NotEqual | Operator::Less | Operator::LessOrEqual | Operator::Greater | Operator::GreaterOrEqual)
+    matches!(
+        operator,
+        Operator::Equal
+            | Operator::NotEqual
+            | Operator::Less
+            | Operator::LessOrEqual
+            | Operator::Greater
+            | Operator::GreaterOrEqual
+    )
 }

@@ -58,7 +58,9 @@ pub struct LoopWords {
 
 impl LoopWords {
     pub fn new(graph: &CallGraph) -> Self {
-        Self { keywords: graph.words([crate::lower::TESTING_LOOP]) }
+        Self {
+            keywords: graph.words([crate::lower::TESTING_LOOP]),
+        }
     }
 
     pub fn are_in(&self, function: &Function) -> bool {
@@ -79,8 +81,16 @@ struct Subject<'a> {
 impl<'a> Subject<'a> {
     fn new(graph: &'a CallGraph, function: FnId, expr: ExprId) -> Option<Self> {
         let body = graph.program.body(function);
-        let Expr::Loop(looping) = &body[expr] else { return None };
-        Some(Self { graph, function, body, expr, looping })
+        let Expr::Loop(looping) = &body[expr] else {
+            return None;
+        };
+        Some(Self {
+            graph,
+            function,
+            body,
+            expr,
+            looping,
+        })
     }
 
     fn holds(&self, expr: ExprId) -> bool {
@@ -90,57 +100,120 @@ impl<'a> Subject<'a> {
     /// The expressions that some of these ways through the loop evaluate.
     fn visited<'e>(&self, ends: impl IntoIterator<Item = &'e End>) -> Vec<ExprId> {
         let mut all = FixedBitSet::new();
-        ends.into_iter().for_each(|end| all.union_with(&end.state.visited));
+        ends.into_iter()
+            .for_each(|end| all.union_with(&end.state.visited));
         let first = self.body.extent(self.expr).start().0;
-        all.ones().map(|offset| ExprId(first + offset as u32)).collect()
+        all.ones()
+            .map(|offset| ExprId(first + offset as u32))
+            .collect()
     }
 }
 
 /// The retry loops of a function, inner ones first.
 pub fn find(graph: &CallGraph, function: FnId) -> Vec<RetryLoop> {
-    let loops = graph.program.body(function).all().filter_map(|(expr, _)| Subject::new(graph, function, expr));
+    let loops = graph
+        .program
+        .body(function)
+        .all()
+        .filter_map(|(expr, _)| Subject::new(graph, function, expr));
     loops.filter_map(|subject| subject.examine()).collect()
 }
 
 impl Subject<'_> {
     fn examine(self) -> Option<RetryLoop> {
         let ends = Pass::new(self).run();
-        let repeats = |end: &&End| end.exit == Exit::Again && end.state.failure.is_some() && !end.state.is_benign;
+        let repeats = |end: &&End| {
+            end.exit == Exit::Again && end.state.failure.is_some() && !end.state.is_benign
+        };
         // A failure that merely precedes another is not what the loop is for.
-        let has_single = ends.iter().filter(repeats).any(|end| !end.state.failed_twice);
-        let mut tests: Vec<_> = ends.iter().filter(repeats).filter(|end| !has_single || !end.state.failed_twice).filter_map(|end| end.state.failure).collect();
+        let has_single = ends
+            .iter()
+            .filter(repeats)
+            .any(|end| !end.state.failed_twice);
+        let mut tests: Vec<_> = ends
+            .iter()
+            .filter(repeats)
+            .filter(|end| !has_single || !end.state.failed_twice)
+            .filter_map(|end| end.state.failure)
+            .collect();
         tests.sort_unstable();
         tests.dedup();
         tests.truncate(MAX_TESTS);
 
         let mut accepted = Vec::new();
         for test in tests {
-            let failing = self.visited(ends.iter().filter(repeats).filter(|end| end.state.failure == Some(test)));
-            let Some(is_doubtful) = self.verdict(test, &failing) else { continue };
-            accepted.extend(Operation::of(self, test, &failing).map(|operation| (test, is_doubtful, operation)));
+            let failing = self.visited(
+                ends.iter()
+                    .filter(repeats)
+                    .filter(|end| end.state.failure == Some(test)),
+            );
+            let Some(is_doubtful) = self.verdict(test, &failing) else {
+                continue;
+            };
+            accepted.extend(
+                Operation::of(self, test, &failing).map(|operation| (test, is_doubtful, operation)),
+            );
         }
         let is_doubtful = accepted.iter().all(|&(_, is_doubtful, _)| is_doubtful);
         let tests: Vec<_> = accepted.iter().map(|&(test, ..)| test).collect();
-        let operation = accepted.iter().filter(|(_, doubtful, _)| *doubtful == is_doubtful).map(|(.., operation)| operation.call).min()?;
-        let attempt: Vec<_> = accepted.into_iter().flat_map(|(.., operation)| operation.sources).collect();
-        let failing = self.visited(ends.iter().filter(repeats).filter(|end| end.state.failure.is_some_and(|test| tests.contains(&test))));
-        let repeated = failing.iter().filter(|&&id| id != self.expr).filter_map(|&id| Some((id, self.repetition(id, &attempt)?))).collect();
-        Some(RetryLoop { expr: self.expr, tests, operation, attempt, repeated, limits: self.limits(), is_doubtful })
+        let operation = accepted
+            .iter()
+            .filter(|(_, doubtful, _)| *doubtful == is_doubtful)
+            .map(|(.., operation)| operation.call)
+            .min()?;
+        let attempt: Vec<_> = accepted
+            .into_iter()
+            .flat_map(|(.., operation)| operation.sources)
+            .collect();
+        let failing = self.visited(
+            ends.iter()
+                .filter(repeats)
+                .filter(|end| end.state.failure.is_some_and(|test| tests.contains(&test))),
+        );
+        let repeated = failing
+            .iter()
+            .filter(|&&id| id != self.expr)
+            .filter_map(|&id| Some((id, self.repetition(id, &attempt)?)))
+            .collect();
+        Some(RetryLoop {
+            expr: self.expr,
+            tests,
+            operation,
+            attempt,
+            repeated,
+            limits: self.limits(),
+            is_doubtful,
+        })
     }
 
     /// `None` if success at `test` does not end the loop, and otherwise whether it may not.
     fn verdict(self, test: ExprId, failing: &[ExprId]) -> Option<bool> {
         let ends = Pass::new(self).watching(test).run();
-        let succeeded = || ends.iter().filter(|end| end.state.has_passed && end.state.failure.is_none());
-        let leaves = || succeeded().filter_map(|end| if let Exit::Leave(at) = end.exit { Some(at) } else { None });
+        let succeeded = || {
+            ends.iter()
+                .filter(|end| end.state.has_passed && end.state.failure.is_none())
+        };
+        let leaves = || {
+            succeeded().filter_map(|end| {
+                if let Exit::Leave(at) = end.exit {
+                    Some(at)
+                } else {
+                    None
+                }
+            })
+        };
         if succeeded().all(|end| end.exit != Exit::Again) {
             return leaves().next().map(|_| false);
         }
         // Some successes go on, as a redirect does. It still retries if it treats failure as a
         // retry loop would, and the result itself can end it.
-        let gives_up = ends.iter().any(|end| end.state.failure == Some(test) && end.exit != Exit::Again);
+        let gives_up = ends
+            .iter()
+            .any(|end| end.state.failure == Some(test) && end.exit != Exit::Again);
         let continuing = self.visited(succeeded().filter(|end| end.exit == Exit::Again));
-        let paces_failures = failing.iter().any(|&id| continuing.binary_search(&id).is_err() && (self.is_wait(id) || self.is_step(id)));
+        let paces_failures = failing.iter().any(|&id| {
+            continuing.binary_search(&id).is_err() && (self.is_wait(id) || self.is_step(id))
+        });
         let returns_result = leaves().any(|at| matches!(self.body[at], Expr::Return(Some(value)) | Expr::Break(_, Some(value)) if self.is_made_from(value, test)));
         (gives_up && paces_failures && returns_result).then_some(true)
     }
@@ -148,17 +221,29 @@ impl Subject<'_> {
 
 impl RetryLoop {
     pub(super) fn read(&self, graph: &CallGraph, function: FnId, frames: &[Call]) -> Reading {
-        let Some(subject) = Subject::new(graph, function, self.expr) else { unreachable!("a retry loop is a loop") };
+        let Some(subject) = Subject::new(graph, function, self.expr) else {
+            unreachable!("a retry loop is a loop")
+        };
         let attempts = subject.count(self, frames);
-        let operation = subject.body.name(self.operation).map_or_else(|| "its operation".to_owned(), |name| format!("`{name}`"));
+        let operation = subject
+            .body
+            .name(self.operation)
+            .map_or_else(|| "its operation".to_owned(), |name| format!("`{name}`"));
         let limit = match attempts {
             Attempts::Limited(_) => "",
             Attempts::Unknown => ", up to a limit that cannot be read",
             Attempts::Unbounded => ", without limit",
         };
-        let mut reading = Reading::new(attempts, format!("a loop that calls {operation} again when it fails{limit}"));
+        let mut reading = Reading::new(
+            attempts,
+            format!("a loop that calls {operation} again when it fails{limit}"),
+        );
         let place = graph.program.place(function, subject.looping.pos);
-        reading.doubt = self.is_doubtful.then(|| Doubt { place, reason: "this loop also goes round after some successes, so it may not be a retry".to_owned() });
+        reading.doubt = self.is_doubtful.then(|| Doubt {
+            place,
+            reason: "this loop also goes round after some successes, so it may not be a retry"
+                .to_owned(),
+        });
         reading
     }
 }

@@ -9,16 +9,68 @@ use crate::resolve::infer::Target;
 use crate::resolve::types::Kind;
 
 /// Calls that take the next item of something, so that no two passes handle the same.
-const CONSUMING: [&str; 12] = ["accept", "changed", "join_next", "next", "peek", "poll", "pop", "read", "recv", "select_next_some", "try_next", "try_recv"];
+const CONSUMING: [&str; 12] = [
+    "accept",
+    "changed",
+    "join_next",
+    "next",
+    "peek",
+    "poll",
+    "pop",
+    "read",
+    "recv",
+    "select_next_some",
+    "try_next",
+    "try_recv",
+];
 
 /// Calls that only compute, or contend for something in the same process.
 const LOCAL: [&str; 24] = [
-    "acquire", "binary_search", "compare_and_swap", "compare_exchange", "decode", "deserialize", "downcast", "duration_since", "fetch_update", "from_slice", "from_str", "from_utf8", "lock", "parse", "strip_prefix", "try_acquire", "try_borrow", "try_from", "try_into", "try_lock", "try_read", "try_send", "try_unwrap", "try_write",
+    "acquire",
+    "binary_search",
+    "compare_and_swap",
+    "compare_exchange",
+    "decode",
+    "deserialize",
+    "downcast",
+    "duration_since",
+    "fetch_update",
+    "from_slice",
+    "from_str",
+    "from_utf8",
+    "lock",
+    "parse",
+    "strip_prefix",
+    "try_acquire",
+    "try_borrow",
+    "try_from",
+    "try_into",
+    "try_lock",
+    "try_read",
+    "try_send",
+    "try_unwrap",
+    "try_write",
 ];
 
 /// Methods that only look at a result or reshape it.
 const ADAPTERS: [&str; 17] = [
-    "and_then", "as_mut", "as_ref", "as_u16", "clone", "context", "error_for_status", "expect", "inspect", "inspect_err", "instrument", "into_diagnostic", "map", "map_err", "status", "unwrap", "with_context",
+    "and_then",
+    "as_mut",
+    "as_ref",
+    "as_u16",
+    "clone",
+    "context",
+    "error_for_status",
+    "expect",
+    "inspect",
+    "inspect_err",
+    "instrument",
+    "into_diagnostic",
+    "map",
+    "map_err",
+    "status",
+    "unwrap",
+    "with_context",
 ];
 
 pub(super) struct Operation {
@@ -29,7 +81,10 @@ pub(super) struct Operation {
 
 /// Whether `name` is one of the verbs, alone or with a suffix as in `recv_timeout`.
 fn is_one_of(verbs: &[&str], name: Name) -> bool {
-    verbs.iter().any(|verb| name.strip_prefix(verb).is_some_and(|rest| rest.is_empty() || rest.starts_with('_')))
+    verbs.iter().any(|verb| {
+        name.strip_prefix(verb)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+    })
 }
 
 impl Operation {
@@ -37,22 +92,46 @@ impl Operation {
     pub fn of(subject: Subject<'_>, test: ExprId, failing: &[ExprId]) -> Option<Self> {
         let body = subject.body;
         let sources = subject.sources(test);
-        let mut inside: Vec<_> = sources.iter().flat_map(|&source| body.within(source)).map(|(id, _)| id).collect();
+        let mut inside: Vec<_> = sources
+            .iter()
+            .flat_map(|&source| body.within(source))
+            .map(|(id, _)| id)
+            .collect();
         inside.sort_unstable();
         inside.dedup();
         if subject.has_varying_input(&inside, failing) {
             return None;
         }
-        let calls: Vec<_> = inside.iter().copied().filter(|&id| subject.is_work(id)).collect();
-        let direct = || calls.iter().copied().filter(|&call| !subject.is_deferred(call));
-        let is_awaited = |call: ExprId| body.ancestors(call).take_while(|&outer| outer < subject.expr).any(|outer| matches!(body[outer], Expr::Await(_) | Expr::Select(_)));
-        let call = direct().filter(|&call| is_awaited(call)).last().or(direct().last()).or(calls.last().copied())?;
-        let has_await = inside.iter().any(|&id| matches!(body[id], Expr::Await(_) | Expr::Select(_)));
+        let calls: Vec<_> = inside
+            .iter()
+            .copied()
+            .filter(|&id| subject.is_work(id))
+            .collect();
+        let direct = || {
+            calls
+                .iter()
+                .copied()
+                .filter(|&call| !subject.is_deferred(call))
+        };
+        let is_awaited = |call: ExprId| {
+            body.ancestors(call)
+                .take_while(|&outer| outer < subject.expr)
+                .any(|outer| matches!(body[outer], Expr::Await(_) | Expr::Select(_)))
+        };
+        let call = direct()
+            .filter(|&call| is_awaited(call))
+            .last()
+            .or(direct().last())
+            .or(calls.last().copied())?;
+        let has_await = inside
+            .iter()
+            .any(|&id| matches!(body[id], Expr::Await(_) | Expr::Select(_)));
         if subject.is_local(call, test) || subject.consumes(&inside, failing) {
             return None;
         }
         let waits = failing.iter().any(|&id| subject.is_wait(id));
-        let counts = matches!(subject.looping.head, Head::For(..)) || failing.iter().any(|&id| subject.is_step(id));
+        let counts = matches!(subject.looping.head, Head::For(..))
+            || failing.iter().any(|&id| subject.is_step(id));
         // With nothing to wait for and nothing to count, a loop is mostly feeding a computation.
         let is_fed = || calls.len() > 1 || inside.iter().any(|&id| subject.is_mutable_state(id));
         if !has_await && !waits && !counts && is_fed() && !subject.is_given_function(call) {
@@ -69,12 +148,24 @@ impl Subject<'_> {
     fn definitions(&self, local: LocalId) -> impl Iterator<Item = ExprId> {
         let body = self.body;
         let is_own_variable = body[local].origin == Origin::Pattern(self.expr);
-        let bound = body.scrutinee(local).filter(|&value| self.holds(value) && !is_own_variable);
+        let bound = body
+            .scrutinee(local)
+            .filter(|&value| self.holds(value) && !is_own_variable);
         let may_be_assigned = body[local].mutable || body.scrutinee(local).is_none();
-        let assigned = may_be_assigned.then(|| body.within(self.expr)).into_iter().flatten().filter_map(move |(_, expr)| match *expr {
-            Expr::Assign { target, operator: None, value } if matches!(body[target], Expr::Local(changed) if changed == local) => Some(value),
-            _ => None,
-        });
+        let assigned = may_be_assigned
+            .then(|| body.within(self.expr))
+            .into_iter()
+            .flatten()
+            .filter_map(move |(_, expr)| match *expr {
+                Expr::Assign {
+                    target,
+                    operator: None,
+                    value,
+                } if matches!(body[target], Expr::Local(changed) if changed == local) => {
+                    Some(value)
+                }
+                _ => None,
+            });
         bound.into_iter().chain(assigned)
     }
 
@@ -83,10 +174,18 @@ impl Subject<'_> {
         let mut next = 0;
         while let Some(&source) = sources.get(next) {
             for (_, expr) in self.body.within(source) {
-                if let Expr::Local(local) = *expr && seen.insert(local) {
+                if let Expr::Local(local) = *expr
+                    && seen.insert(local)
+                {
                     // What is assigned after the test prepares the next pass, unless it is the result itself.
-                    let is_result = next == 0 && !self.body.within(test).any(|(id, _)| self.is_written_call(id) && !self.is_adapter(id));
-                    sources.extend(self.definitions(local).filter(|&value| !self.body.contains(source, value) && (value < test || is_result)));
+                    let is_result = next == 0
+                        && !self
+                            .body
+                            .within(test)
+                            .any(|(id, _)| self.is_written_call(id) && !self.is_adapter(id));
+                    sources.extend(self.definitions(local).filter(|&value| {
+                        !self.body.contains(source, value) && (value < test || is_result)
+                    }));
                 }
             }
             next += 1;
@@ -95,12 +194,17 @@ impl Subject<'_> {
     }
 
     pub(super) fn is_from_a_call(&self, expr: ExprId) -> bool {
-        self.sources(expr).iter().flat_map(|&source| self.body.within(source)).any(|(id, _)| self.is_written_call(id) && !self.is_adapter(id))
+        self.sources(expr)
+            .iter()
+            .flat_map(|&source| self.body.within(source))
+            .any(|(id, _)| self.is_written_call(id) && !self.is_adapter(id))
     }
 
     pub(super) fn is_made_from(&self, value: ExprId, test: ExprId) -> bool {
         let tested = self.sources(test);
-        self.sources(value).iter().any(|source| tested.contains(source))
+        self.sources(value)
+            .iter()
+            .any(|source| tested.contains(source))
     }
 
     fn is_written_call(&self, id: ExprId) -> bool {
@@ -108,7 +212,12 @@ impl Subject<'_> {
     }
 
     fn is_adapter(&self, call: ExprId) -> bool {
-        self.body.name(call).is_some_and(|name| ADAPTERS.contains(&name.as_str()) || name.starts_with("is_") || name.starts_with(char::is_uppercase) || failures::failing_answer(&name).is_some())
+        self.body.name(call).is_some_and(|name| {
+            ADAPTERS.contains(&name.as_str())
+                || name.starts_with("is_")
+                || name.starts_with(char::is_uppercase)
+                || failures::failing_answer(&name).is_some()
+        })
     }
 
     /// Whether it is a call that can do something, as opposed to passing a value along.
@@ -117,13 +226,19 @@ impl Subject<'_> {
             return false;
         }
         let (program, name) = (&self.graph.program, self.body.name(id).unwrap_or_default());
-        let is_prelude = matches!(program.inference(self.function).target(id), Some(Target::Function(..))) && program.foreign_name(self.function, id).is_some();
+        let is_prelude = matches!(
+            program.inference(self.function).target(id),
+            Some(Target::Function(..))
+        ) && program.foreign_name(self.function, id).is_some();
         !is_prelude || is_one_of(&CONSUMING, name) || is_one_of(&LOCAL, name) || name == "send"
     }
 
     /// Whether it is inside a closure or an async block of the loop.
     fn is_deferred(&self, id: ExprId) -> bool {
-        self.body.ancestors(id).take_while(|&outer| outer < self.expr).any(|outer| matches!(self.body[outer], Expr::Closure(_) | Expr::Async(_)))
+        self.body
+            .ancestors(id)
+            .take_while(|&outer| outer < self.expr)
+            .any(|outer| matches!(self.body[outer], Expr::Closure(_) | Expr::Async(_)))
     }
 
     fn is_given_function(&self, call: ExprId) -> bool {
@@ -136,12 +251,18 @@ impl Subject<'_> {
 
     /// Whether it is a local from outside the loop that the loop can change.
     pub(super) fn is_mutable_state(&self, id: ExprId) -> bool {
-        let is_borrowed_mutably = || self.graph.program.inference(self.function).ty(id).kind() == Kind::Ref { mutable: true };
+        let is_borrowed_mutably = || {
+            self.graph.program.inference(self.function).ty(id).kind() == Kind::Ref { mutable: true }
+        };
         matches!(self.body[id], Expr::Local(local) if self.is_outside(local) && (self.body[local].mutable || is_borrowed_mutably()))
     }
 
     pub(super) fn is_wait(&self, id: ExprId) -> bool {
-        let is_waiting = |name: Name| ["sleep", "backoff", "delay", "wait", "tick", "pause"].iter().any(|word| name.contains(word));
+        let is_waiting = |name: Name| {
+            ["sleep", "backoff", "delay", "wait", "tick", "pause"]
+                .iter()
+                .any(|word| name.contains(word))
+        };
         self.is_written_call(id) && self.body.name(id).is_some_and(is_waiting)
     }
 
@@ -153,12 +274,26 @@ impl Subject<'_> {
     fn is_local(&self, call: ExprId, test: ExprId) -> bool {
         let program = &self.graph.program;
         let is_own = program.foreign_name(self.function, call).is_none();
-        let is_async = self.body.parent(call).is_some_and(|parent| matches!(self.body[parent], Expr::Await(_)));
-        let is_named = self.body.name(call).is_some_and(|name| is_one_of(&LOCAL, name) || !is_own && name == "push") && !(is_own && is_async);
+        let is_async = self
+            .body
+            .parent(call)
+            .is_some_and(|parent| matches!(self.body[parent], Expr::Await(_)));
+        let is_named = self
+            .body
+            .name(call)
+            .is_some_and(|name| is_one_of(&LOCAL, name) || !is_own && name == "push")
+            && !(is_own && is_async);
         // A rate limiter's "error" is the time at which to ask again.
-        let tested = program.inference(self.function).ty(test).without_references();
+        let tested = program
+            .inference(self.function)
+            .ty(test)
+            .without_references();
         let is_time = matches!(tested.argument(1).kind(), Kind::Foreign(error) if error.name == "Instant" || error.name == "Duration");
-        let is_channel = !is_own && matches!(program.inference(self.function).target(call), Some(Target::Function(..)));
+        let is_channel = !is_own
+            && matches!(
+                program.inference(self.function).target(call),
+                Some(Target::Function(..))
+            );
         is_named || is_channel || tested.kind() == Kind::Adt(program.types.known.result) && is_time
     }
 
@@ -167,48 +302,110 @@ impl Subject<'_> {
         let body = self.body;
         let program = &self.graph.program;
         let receiver_of = |id: ExprId| {
-            let Expr::Method { name, arguments, .. } = &body[id] else { return None };
+            let Expr::Method {
+                name, arguments, ..
+            } = &body[id]
+            else {
+                return None;
+            };
             let is_foreign = program.foreign_name(self.function, id).is_some();
-            let is_lock = *name == "read" && matches!(program.inference(self.function).target(id), Some(Target::Function(..))) && is_foreign;
+            let is_lock = *name == "read"
+                && matches!(
+                    program.inference(self.function).target(id),
+                    Some(Target::Function(..))
+                )
+                && is_foreign;
             // The workspace's own `read_config` or `poll_status` is an operation like any other.
-            let is_consuming = if is_foreign { is_one_of(&CONSUMING, *name) } else { matches!(name.as_str(), "accept" | "next" | "pop" | "recv" | "try_next" | "try_recv") };
+            let is_consuming = if is_foreign {
+                is_one_of(&CONSUMING, *name)
+            } else {
+                matches!(
+                    name.as_str(),
+                    "accept" | "next" | "pop" | "recv" | "try_next" | "try_recv"
+                )
+            };
             (is_consuming && !is_lock && !self.is_deferred(id)).then(|| arguments[0])
         };
         let root_of = |mut receiver: ExprId| loop {
             match &body[receiver] {
-                Expr::Method { arguments, .. } if self.is_adapter(receiver) || body.name(receiver).is_some_and(|name| name == "lock") => receiver = arguments[0],
+                Expr::Method { arguments, .. }
+                    if self.is_adapter(receiver)
+                        || body.name(receiver).is_some_and(|name| name == "lock") =>
+                {
+                    receiver = arguments[0]
+                }
                 Expr::Await(inner) | Expr::Try(inner) => receiver = *inner,
                 Expr::Call { arguments, .. } if arguments.is_empty() => return Some(None),
-                _ => return body.base_local(receiver).filter(|&local| self.is_outside(local)).map(Some),
+                _ => {
+                    return body
+                        .base_local(receiver)
+                        .filter(|&local| self.is_outside(local))
+                        .map(Some);
+                }
             }
         };
-        let is_replaced = |receiver: ExprId| failing.iter().any(|&id| matches!(body[id], Expr::Assign { target, operator: None, .. } if body.name(target) == body.name(receiver)));
-        let takes_input = inside.iter().filter_map(|&id| receiver_of(id)).any(|receiver| root_of(receiver).is_some() && !is_replaced(receiver));
-        let is_used = |local: LocalId| inside.iter().any(|&id| matches!(body[id], Expr::Local(used) if used == local));
-        let shortens_input = failing.iter().filter(|&&id| body.name(id).is_some_and(|name| name.starts_with("pop"))).filter_map(|&id| receiver_of(id));
-        takes_input || shortens_input.into_iter().any(|receiver| matches!(body[receiver], Expr::Local(local) if is_used(local)))
+        let is_replaced = |receiver: ExprId| {
+            failing.iter().any(|&id| matches!(body[id], Expr::Assign { target, operator: None, .. } if body.name(target) == body.name(receiver)))
+        };
+        let takes_input = inside
+            .iter()
+            .filter_map(|&id| receiver_of(id))
+            .any(|receiver| root_of(receiver).is_some() && !is_replaced(receiver));
+        let is_used = |local: LocalId| {
+            inside
+                .iter()
+                .any(|&id| matches!(body[id], Expr::Local(used) if used == local))
+        };
+        let shortens_input = failing
+            .iter()
+            .filter(|&&id| body.name(id).is_some_and(|name| name.starts_with("pop")))
+            .filter_map(|&id| receiver_of(id));
+        takes_input
+            || shortens_input
+                .into_iter()
+                .any(|receiver| matches!(body[receiver], Expr::Local(local) if is_used(local)))
     }
 
     /// Whether each pass aims the attempt at another target.
     fn has_varying_input(&self, inside: &[ExprId], failing: &[ExprId]) -> bool {
         let body = self.body;
         let is_counter = |local: LocalId| match &self.looping.head {
-            Head::For(Pat::Tuple(parts), source) if body.name(*source).is_some_and(|name| name == "enumerate") => parts[0].binds(local),
-            Head::For(_, source) => matches!(body[*source], Expr::Range { start: Some(start), .. } if matches!(body[start], Expr::Integer(0 | 1))),
+            Head::For(Pat::Tuple(parts), source)
+                if body.name(*source).is_some_and(|name| name == "enumerate") =>
+            {
+                parts[0].binds(local)
+            }
+            Head::For(_, source) => {
+                matches!(body[*source], Expr::Range { start: Some(start), .. } if matches!(body[start], Expr::Integer(0 | 1)))
+            }
             _ => false,
         };
         let change = |local: LocalId| {
             failing.iter().find_map(|&id| match body[id] {
-                Expr::Assign { target, operator, value } if matches!(body[target], Expr::Local(changed) if changed == local) => {
-                    let is_from_itself = body.within(value).any(|(_, expr)| matches!(expr, Expr::Local(used) if *used == local));
+                Expr::Assign {
+                    target,
+                    operator,
+                    value,
+                } if matches!(body[target], Expr::Local(changed) if changed == local) => {
+                    let is_from_itself = body
+                        .within(value)
+                        .any(|(_, expr)| matches!(expr, Expr::Local(used) if *used == local));
                     (operator.is_some() || is_from_itself).then_some(())
                 }
                 _ => None,
             })
         };
         inside.iter().any(|&id| match body[id] {
-            Expr::Local(local) if body[local].origin == Origin::Pattern(self.expr) => if is_counter(local) { self.steers(id) } else { !self.is_timing(id) },
-            Expr::Local(local) if self.is_outside(local) && body[local].mutable => change(local).is_some() && self.steers(id),
+            Expr::Local(local) if body[local].origin == Origin::Pattern(self.expr) => {
+                if is_counter(local) {
+                    self.steers(id)
+                } else {
+                    !self.is_timing(id)
+                }
+            }
+            Expr::Local(local) if self.is_outside(local) && body[local].mutable => {
+                change(local).is_some() && self.steers(id)
+            }
             _ => false,
         })
     }
@@ -217,30 +414,78 @@ impl Subject<'_> {
     fn is_timing(&self, used: ExprId) -> bool {
         let body = self.body;
         let mut inner = used;
-        body.ancestors(used).take_while(|&outer| outer < self.expr).any(|outer| {
-            let child = std::mem::replace(&mut inner, outer);
-            match &body[outer] {
-                Expr::Macro { name, .. } => !matches!(name.as_str(), "format" | "vec" | "json" | "join" | "try_join" | "pin"),
-                Expr::If { condition, .. } => *condition == child && child != used && !matches!(body[child], Expr::Let(..)) && !body.within(child).any(|(id, _)| self.is_written_call(id)),
-                Expr::Call { arguments, .. } if body.name(outer).is_some_and(|name| name.starts_with("timeout")) => arguments.first() == Some(&child),
-                Expr::Method { name, arguments, .. } if name.contains("timeout") => arguments[0] != child,
-                _ => self.is_wait(outer) && body.arguments(outer).contains(&child) && body.parent(used) == Some(outer),
-            }
-        })
+        body.ancestors(used)
+            .take_while(|&outer| outer < self.expr)
+            .any(|outer| {
+                let child = std::mem::replace(&mut inner, outer);
+                match &body[outer] {
+                    Expr::Macro { name, .. } => !matches!(
+                        name.as_str(),
+                        "format" | "vec" | "json" | "join" | "try_join" | "pin"
+                    ),
+                    Expr::If { condition, .. } => {
+                        *condition == child
+                            && child != used
+                            && !matches!(body[child], Expr::Let(..))
+                            && !body.within(child).any(|(id, _)| self.is_written_call(id))
+                    }
+                    Expr::Call { arguments, .. }
+                        if body
+                            .name(outer)
+                            .is_some_and(|name| name.starts_with("timeout")) =>
+                    {
+                        arguments.first() == Some(&child)
+                    }
+                    Expr::Method {
+                        name, arguments, ..
+                    } if name.contains("timeout") => arguments[0] != child,
+                    _ => {
+                        self.is_wait(outer)
+                            && body.arguments(outer).contains(&child)
+                            && body.parent(used) == Some(outer)
+                    }
+                }
+            })
     }
 
     /// Whether a number that changes chooses what is attempted. Passing it along as the attempt's
     /// number does not.
     fn steers(&self, used: ExprId) -> bool {
         let (body, program) = (self.body, &self.graph.program);
-        let is_arithmetic = |id: ExprId| matches!(body[id], Expr::Binary(..) | Expr::Cast(..) | Expr::Ref { .. } | Expr::Deref(_)) || body.name(id).is_some_and(|name| name == "clone");
-        let Some(user) = body.ancestors(used).find(|&outer| !is_arithmetic(outer)).filter(|_| !self.is_timing(used)) else { return false };
+        let is_arithmetic = |id: ExprId| {
+            matches!(
+                body[id],
+                Expr::Binary(..) | Expr::Cast(..) | Expr::Ref { .. } | Expr::Deref(_)
+            ) || body.name(id).is_some_and(|name| name == "clone")
+        };
+        let Some(user) = body
+            .ancestors(used)
+            .find(|&outer| !is_arithmetic(outer))
+            .filter(|_| !self.is_timing(used))
+        else {
+            return false;
+        };
         let is_number = || matches!(program.inference(self.function).ty(used).without_references().kind(), Kind::Foreign(ty) if ty.krate == "std" && ty.name.starts_with(['u', 'i']));
         match &body[user] {
             Expr::Index(..) | Expr::Macro { .. } | Expr::Tuple(_) | Expr::Range { .. } => true,
-            Expr::Call { .. } | Expr::Method { .. } if is_number() => body.name(user).is_some_and(|name| matches!(name.as_str(), "get" | "get_mut" | "nth" | "skip" | "bind" | "offset" | "page")),
-            Expr::Call { arguments, .. } => !self.is_given_function(user) && !arguments.is_empty() && !self.is_wait(user),
-            Expr::Method { name, arguments, .. } => !body.contains(arguments[0], used) || !ADAPTERS.contains(&name.as_str()) && program.foreign_name(self.function, user).is_some(),
+            Expr::Call { .. } | Expr::Method { .. } if is_number() => {
+                body.name(user).is_some_and(|name| {
+                    matches!(
+                        name.as_str(),
+                        "get" | "get_mut" | "nth" | "skip" | "bind" | "offset" | "page"
+                    )
+                })
+            }
+            Expr::Call { arguments, .. } => {
+                !self.is_given_function(user) && !arguments.is_empty() && !self.is_wait(user)
+            }
+            Expr::Method {
+                name, arguments, ..
+            } => {
+                !body.contains(arguments[0], used)
+                    || !ADAPTERS.contains(&name.as_str())
+                        && program.foreign_name(self.function, user).is_some()
+            }
             _ => false,
         }
     }
@@ -259,15 +504,25 @@ impl Subject<'_> {
     /// How the loop repeats an expression that a failing pass evaluates, if it is a call or loop.
     pub(super) fn repetition(&self, id: ExprId, attempt: &[ExprId]) -> Option<Repetition> {
         let body = self.body;
-        let is_in_closure = body.ancestors(id).take_while(|&outer| outer < self.expr).any(|outer| matches!(body[outer], Expr::Closure(_)));
-        if is_in_closure || !matches!(body[id], Expr::Call { .. } | Expr::Method { .. } | Expr::Macro { .. } | Expr::Loop(_)) {
+        let is_in_closure = body
+            .ancestors(id)
+            .take_while(|&outer| outer < self.expr)
+            .any(|outer| matches!(body[outer], Expr::Closure(_)));
+        if is_in_closure
+            || !matches!(
+                body[id],
+                Expr::Call { .. } | Expr::Method { .. } | Expr::Macro { .. } | Expr::Loop(_)
+            )
+        {
             return None;
         }
-        Some(match attempt.iter().any(|&source| body.contains(source, id)) {
-            _ if !self.is_deferred(id) && self.escapes(id) => Repetition::Escapes,
-            true => Repetition::Retried,
-            false => Repetition::Aside,
-        })
+        Some(
+            match attempt.iter().any(|&source| body.contains(source, id)) {
+                _ if !self.is_deferred(id) && self.escapes(id) => Repetition::Escapes,
+                true => Repetition::Retried,
+                false => Repetition::Aside,
+            },
+        )
     }
 
     /// Whether the call's failure goes to a `?` or a panic.
@@ -277,8 +532,16 @@ impl Subject<'_> {
         while let Some(user) = body.parent(value) {
             value = match &body[user] {
                 Expr::Try(_) => return true,
-                Expr::Method { name, arguments, .. } if arguments[0] == value && (*name == "unwrap" || *name == "expect") => return true,
-                Expr::Method { arguments, .. } if arguments[0] == value && self.is_adapter(user) => user,
+                Expr::Method {
+                    name, arguments, ..
+                } if arguments[0] == value && (*name == "unwrap" || *name == "expect") => {
+                    return true;
+                }
+                Expr::Method { arguments, .. }
+                    if arguments[0] == value && self.is_adapter(user) =>
+                {
+                    user
+                }
                 Expr::Await(_) => user,
                 _ => return false,
             };

@@ -6,7 +6,9 @@ use fixedbitset::FixedBitSet;
 
 use super::Subject;
 use super::state::{End, Exit, Known, State, merge};
-use crate::lower::tree::{Arm, Block, Expr, ExprId, Head, Label, LocalId, Loop, Operator, Origin, Pat, never_returns};
+use crate::lower::tree::{
+    Arm, Block, Expr, ExprId, Head, Label, LocalId, Loop, Operator, Origin, Pat, never_returns,
+};
 
 pub(super) type States = Vec<State>;
 
@@ -28,21 +30,44 @@ impl<'a> Pass<'a> {
     pub fn new(subject: Subject<'a>) -> Self {
         let extent = subject.body.extent(subject.expr);
         let mut start = State::default();
-        start.visited = FixedBitSet::with_capacity((extent.end().0 - extent.start().0 + 1) as usize);
-        Self { subject, watched: None, start, constants: None, ends: Vec::new(), jumps: Vec::new(), distances: Vec::new() }
+        start.visited =
+            FixedBitSet::with_capacity((extent.end().0 - extent.start().0 + 1) as usize);
+        Self {
+            subject,
+            watched: None,
+            start,
+            constants: None,
+            ends: Vec::new(),
+            jumps: Vec::new(),
+            distances: Vec::new(),
+        }
     }
 
     pub fn watching(self, test: ExprId) -> Self {
-        Self { watched: Some(test), ..self }
+        Self {
+            watched: Some(test),
+            ..self
+        }
     }
 
-    pub fn counting(mut self, counters: &[(LocalId, i128)], constants: &'a dyn Fn(ExprId) -> Option<i128>) -> Self {
-        counters.iter().for_each(|&(local, value)| self.start.set(local, Known::Integer(value)));
-        Self { constants: Some(constants), ..self }
+    pub fn counting(
+        mut self,
+        counters: &[(LocalId, i128)],
+        constants: &'a dyn Fn(ExprId) -> Option<i128>,
+    ) -> Self {
+        counters
+            .iter()
+            .for_each(|&(local, value)| self.start.set(local, Known::Integer(value)));
+        Self {
+            constants: Some(constants),
+            ..self
+        }
     }
 
     pub fn run(&mut self) -> Vec<End> {
-        let Loop { head, body, label, .. } = self.subject.looping;
+        let Loop {
+            head, body, label, ..
+        } = self.subject.looping;
         let mut states = vec![self.start.clone()];
         if let Head::While(condition) = *head {
             let done;
@@ -53,7 +78,9 @@ impl<'a> Pass<'a> {
         states.extend(self.landing(*label, false));
         for state in merge(states) {
             let exit = match *head {
-                Head::While(condition) if !self.may_hold(condition, &state) => Exit::Leave(condition),
+                Head::While(condition) if !self.may_hold(condition, &state) => {
+                    Exit::Leave(condition)
+                }
                 _ => Exit::Again,
             };
             self.ends.push(End { exit, state });
@@ -69,12 +96,18 @@ impl<'a> Pass<'a> {
     }
 
     pub fn end(&mut self, exit: Exit, states: States) -> States {
-        self.ends.extend(states.into_iter().map(|state| End { exit, state }));
+        self.ends
+            .extend(states.into_iter().map(|state| End { exit, state }));
         Vec::new()
     }
 
     fn landing(&mut self, label: Label, breaks: bool) -> States {
-        self.jumps.extract_if(.., |(target, is_break, _)| (*target, *is_break) == (label, breaks)).map(|(.., state)| state).collect()
+        self.jumps
+            .extract_if(.., |(target, is_break, _)| {
+                (*target, *is_break) == (label, breaks)
+            })
+            .map(|(.., state)| state)
+            .collect()
     }
 
     fn jump(&mut self, at: ExprId, label: Label, breaks: bool, states: States) -> States {
@@ -83,8 +116,18 @@ impl<'a> Pass<'a> {
             Expr::Block(block) => block.label == Some(label),
             _ => false,
         };
-        match self.subject.body.ancestors(at).find(|&outer| is_target(outer)) {
-            Some(target) if target < self.subject.expr || target == self.subject.expr && !breaks => self.jumps.extend(states.into_iter().map(|state| (label, breaks, state))),
+        match self
+            .subject
+            .body
+            .ancestors(at)
+            .find(|&outer| is_target(outer))
+        {
+            Some(target)
+                if target < self.subject.expr || target == self.subject.expr && !breaks =>
+            {
+                self.jumps
+                    .extend(states.into_iter().map(|state| (label, breaks, state)))
+            }
             _ => drop(self.end(Exit::Leave(at), states)),
         }
         Vec::new()
@@ -107,7 +150,9 @@ impl<'a> Pass<'a> {
     }
 
     pub fn eval_all(&mut self, exprs: &[ExprId], states: States) -> States {
-        let states = exprs.iter().fold(states, |states, &expr| self.eval(expr, states));
+        let states = exprs
+            .iter()
+            .fold(states, |states, &expr| self.eval(expr, states));
         valued(states, &Known::Nothing)
     }
 
@@ -116,13 +161,30 @@ impl<'a> Pass<'a> {
             return states;
         }
         let offset = (id.0 - self.subject.body.extent(self.subject.expr).start().0) as usize;
-        states.iter_mut().for_each(|state| state.visited.insert(offset));
+        states
+            .iter_mut()
+            .for_each(|state| state.visited.insert(offset));
         let mut states = self.compute(id, states);
-        let may_be_constant = matches!(self.subject.body[id], Expr::Local(_) | Expr::Path(_) | Expr::Field(..) | Expr::Method { .. } | Expr::Call { .. });
-        if let Some(constants) = self.constants.filter(|_| may_be_constant && states.iter().any(|state| state.value == Known::Nothing)) && let Some(number) = constants(id) {
+        let may_be_constant = matches!(
+            self.subject.body[id],
+            Expr::Local(_)
+                | Expr::Path(_)
+                | Expr::Field(..)
+                | Expr::Method { .. }
+                | Expr::Call { .. }
+        );
+        if let Some(constants) = self
+            .constants
+            .filter(|_| may_be_constant && states.iter().any(|state| state.value == Known::Nothing))
+            && let Some(number) = constants(id)
+        {
             states = valued(states, &Known::Integer(number));
         }
-        if states.len() > 1 { merge(states) } else { states }
+        if states.len() > 1 {
+            merge(states)
+        } else {
+            states
+        }
     }
 
     fn compute(&mut self, id: ExprId, mut states: States) -> States {
@@ -131,9 +193,16 @@ impl<'a> Pass<'a> {
             Expr::Integer(number) => valued(states, &Known::Integer((*number).into())),
             Expr::Bool(value) => valued(states, &Known::Bool(*value)),
             Expr::Local(local) => map(states, |state| state.local(*local)),
-            Expr::Path(path) if path.name().starts_with(char::is_uppercase) && !path.name().chars().all(|letter| !letter.is_lowercase()) => valued(states, &Known::variant(&path.name(), Known::Nothing)),
+            Expr::Path(path)
+                if path.name().starts_with(char::is_uppercase)
+                    && !path.name().chars().all(|letter| !letter.is_lowercase()) =>
+            {
+                valued(states, &Known::variant(&path.name(), Known::Nothing))
+            }
             Expr::Call { .. } | Expr::Method { .. } => self.call(id, states),
-            Expr::Macro { name, arguments, .. } => {
+            Expr::Macro {
+                name, arguments, ..
+            } => {
                 let states = self.eval_all(arguments, states);
                 match name.as_str() {
                     _ if never_returns(*name) => self.end(Exit::Panic, states),
@@ -144,21 +213,43 @@ impl<'a> Pass<'a> {
             Expr::Ref { mutable: true, to } => {
                 let mut states = self.eval(*to, states);
                 if let Expr::Local(local) = body[*to] {
-                    states.iter_mut().for_each(|state| state.set(local, Known::Nothing));
+                    states
+                        .iter_mut()
+                        .for_each(|state| state.set(local, Known::Nothing));
                 }
                 states
             }
-            Expr::Await(inner) | Expr::Ref { to: inner, .. } | Expr::Deref(inner) | Expr::Cast(inner, _) => self.eval(*inner, states),
+            Expr::Await(inner)
+            | Expr::Ref { to: inner, .. }
+            | Expr::Deref(inner)
+            | Expr::Cast(inner, _) => self.eval(*inner, states),
             Expr::Try(inner) => {
                 let is_residual = |state: &State| matches!(state.value, Known::Variant(name, _) if name == "Err" || name == "None");
-                let (leaving, staying) = self.eval(*inner, states).into_iter().partition(is_residual);
+                let (leaving, staying) =
+                    self.eval(*inner, states).into_iter().partition(is_residual);
                 self.end(Exit::Leave(id), leaving);
-                map(staying, |state| if let Known::Variant(_, inner) = &state.value { (**inner).clone() } else { Known::Nothing })
+                map(staying, |state| {
+                    if let Known::Variant(_, inner) = &state.value {
+                        (**inner).clone()
+                    } else {
+                        Known::Nothing
+                    }
+                })
             }
-            Expr::Not(operand) => map(self.eval(*operand, states), |state| if let Known::Bool(value) = state.value { Known::Bool(!value) } else { Known::Nothing }),
+            Expr::Not(operand) => map(self.eval(*operand, states), |state| {
+                if let Known::Bool(value) = state.value {
+                    Known::Bool(!value)
+                } else {
+                    Known::Nothing
+                }
+            }),
             &Expr::Binary(operator @ (Operator::And | Operator::Or), left, right) => {
                 let (holds, fails) = self.branch(left, states);
-                let (decided, open) = if operator == Operator::Or { (holds, fails) } else { (fails, holds) };
+                let (decided, open) = if operator == Operator::Or {
+                    (holds, fails)
+                } else {
+                    (fails, holds)
+                };
                 let mut states = valued(decided, &Known::Bool(operator == Operator::Or));
                 states.extend(self.eval(right, open));
                 states
@@ -167,7 +258,11 @@ impl<'a> Pass<'a> {
                 let states = self.operate(operator, left, right, states);
                 self.comparison(id, states)
             }
-            &Expr::Assign { target, operator, value } => {
+            &Expr::Assign {
+                target,
+                operator,
+                value,
+            } => {
                 states = match operator {
                     Some(operator) => self.operate(operator, target, value, states),
                     None => self.eval(value, states),
@@ -176,7 +271,10 @@ impl<'a> Pass<'a> {
                     let assigned = take(&mut state.value);
                     match (&body[target], body.base_local(target)) {
                         (Expr::Local(local), _) => state.set(*local, assigned),
-                        (Expr::Tuple(targets), _) => targets.iter().filter_map(|&target| body.base_local(target)).for_each(|local| state.set(local, Known::Nothing)),
+                        (Expr::Tuple(targets), _) => targets
+                            .iter()
+                            .filter_map(|&target| body.base_local(target))
+                            .for_each(|local| state.set(local, Known::Nothing)),
                         (_, Some(local)) => state.set(local, Known::Nothing),
                         _ => {}
                     }
@@ -186,7 +284,11 @@ impl<'a> Pass<'a> {
             Expr::Block(block) => self.block(id, block, states),
             Expr::Bind(bind) => match (bind.value, bind.otherwise) {
                 (None, _) => states,
-                (Some(value), None) => self.eval(value, states).into_iter().map(|state| bound(&bind.pattern, state)).collect(),
+                (Some(value), None) => self
+                    .eval(value, states)
+                    .into_iter()
+                    .map(|state| bound(&bind.pattern, state))
+                    .collect(),
                 (Some(value), Some(otherwise)) => {
                     let (matched, unmatched) = self.test_pattern(value, &bind.pattern, states);
                     self.eval(otherwise, unmatched);
@@ -195,9 +297,16 @@ impl<'a> Pass<'a> {
             },
             Expr::Let(pattern, value) => {
                 let (matched, unmatched) = self.test_pattern(*value, pattern, states);
-                valued(matched, &Known::Bool(true)).into_iter().chain(valued(unmatched, &Known::Bool(false))).collect()
+                valued(matched, &Known::Bool(true))
+                    .into_iter()
+                    .chain(valued(unmatched, &Known::Bool(false)))
+                    .collect()
             }
-            &Expr::If { condition, then, otherwise } => {
+            &Expr::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let (holds, fails) = self.branch(condition, states);
                 let mut states = self.eval(then, holds);
                 states.extend(match otherwise {
@@ -211,13 +320,21 @@ impl<'a> Pass<'a> {
                 self.leave_scope(id, states)
             }
             Expr::Select(arms) => {
-                let states = arms.iter().fold(states, |states, (future, _)| self.eval(*future, states));
+                let states = arms
+                    .iter()
+                    .fold(states, |states, (future, _)| self.eval(*future, states));
                 let states = valued(states, &Known::Nothing);
-                arms.iter().flat_map(|(_, arm)| self.eval(arm.body, states.clone())).collect()
+                arms.iter()
+                    .flat_map(|(_, arm)| self.eval(arm.body, states.clone()))
+                    .collect()
             }
             Expr::Loop(inner) => self.inner_loop(id, inner, states),
             &Expr::Break(label, value) => {
-                let states = if let Some(value) = value { self.eval(value, states) } else { valued(states, &Known::Nothing) };
+                let states = if let Some(value) = value {
+                    self.eval(value, states)
+                } else {
+                    valued(states, &Known::Nothing)
+                };
                 self.jump(id, label, true, states)
             }
             &Expr::Continue(label) => self.jump(id, label, false, states),
@@ -229,25 +346,53 @@ impl<'a> Pass<'a> {
             Expr::Closure(_) | Expr::Async(_) => {
                 let first = body.extent(self.subject.expr).start().0;
                 let inside = (body.extent(id).start().0 - first) as usize..(id.0 - first) as usize;
-                states.iter_mut().filter(|_| matches!(body[id], Expr::Async(_))).for_each(|state| state.visited.insert_range(inside.clone()));
+                states
+                    .iter_mut()
+                    .filter(|_| matches!(body[id], Expr::Async(_)))
+                    .for_each(|state| state.visited.insert_range(inside.clone()));
                 valued(self.forget_assigned(id, states), &Known::Nothing)
             }
-            Expr::Struct { path, .. } => valued(self.eval_all(&body.children(id), states), &Known::variant(&path.name(), Known::Nothing)),
+            Expr::Struct { path, .. } => valued(
+                self.eval_all(&body.children(id), states),
+                &Known::variant(&path.name(), Known::Nothing),
+            ),
             _ => self.eval_all(&body.children(id), states),
         }
     }
 
     /// `ensure!` and `assert!` leave unless their condition holds.
     fn require(&mut self, at: ExprId, condition: Option<ExprId>, states: States) -> States {
-        let Some(condition) = condition else { return states };
+        let Some(condition) = condition else {
+            return states;
+        };
         let (holds, fails) = self.branch(condition, states);
-        self.end(if self.subject.body.name(at).is_some_and(|name| name == "ensure") { Exit::Leave(at) } else { Exit::Panic }, fails);
+        self.end(
+            if self
+                .subject
+                .body
+                .name(at)
+                .is_some_and(|name| name == "ensure")
+            {
+                Exit::Leave(at)
+            } else {
+                Exit::Panic
+            },
+            fails,
+        );
         holds
     }
 
-    pub fn operate(&mut self, operator: Operator, left: ExprId, right: ExprId, states: States) -> States {
+    pub fn operate(
+        &mut self,
+        operator: Operator,
+        left: ExprId,
+        right: ExprId,
+        states: States,
+    ) -> States {
         let mut states = self.eval(left, states);
-        states.iter_mut().for_each(|state| state.operands.push(take(&mut state.value)));
+        states
+            .iter_mut()
+            .for_each(|state| state.operands.push(take(&mut state.value)));
         let mut states = self.eval(right, states);
         for state in &mut states {
             state.value = match (state.operands.pop(), &state.value) {
@@ -270,7 +415,12 @@ impl<'a> Pass<'a> {
             Some(tail) => self.eval(tail, states),
             None => valued(states, &Known::Nothing),
         };
-        states.extend(block.label.into_iter().flat_map(|label| self.landing(label, true)));
+        states.extend(
+            block
+                .label
+                .into_iter()
+                .flat_map(|label| self.landing(label, true)),
+        );
         self.leave_scope(id, states)
     }
 
@@ -283,8 +433,12 @@ impl<'a> Pass<'a> {
 
     fn forget_assigned(&self, scope: ExprId, mut states: States) -> States {
         for (_, expr) in self.subject.body.within(scope) {
-            if let Expr::Assign { target, .. } = *expr && let Some(local) = self.subject.body.base_local(target) {
-                states.iter_mut().for_each(|state| state.set(local, Known::Nothing));
+            if let Expr::Assign { target, .. } = *expr
+                && let Some(local) = self.subject.body.base_local(target)
+            {
+                states
+                    .iter_mut()
+                    .for_each(|state| state.set(local, Known::Nothing));
             }
         }
         states
@@ -319,9 +473,14 @@ impl<'a> Pass<'a> {
             let mut entering;
             (entering, pending) = self.sort(&arm.pattern, pending);
             if let Some(guard) = arm.guard {
-                entering.iter_mut().for_each(|state| state.operands.push(state.value.clone()));
+                entering
+                    .iter_mut()
+                    .for_each(|state| state.operands.push(state.value.clone()));
                 let (mut holds, mut fails) = self.branch(guard, entering);
-                holds.iter_mut().chain(&mut fails).for_each(|state| state.value = state.operands.pop().unwrap_or_default());
+                holds
+                    .iter_mut()
+                    .chain(&mut fails)
+                    .for_each(|state| state.value = state.operands.pop().unwrap_or_default());
                 fails.iter_mut().for_each(|state| state.is_benign = false);
                 pending = merge(pending.into_iter().chain(fails).collect());
                 entering = holds;
@@ -331,7 +490,12 @@ impl<'a> Pass<'a> {
         done
     }
 
-    fn test_pattern(&mut self, scrutinee: ExprId, pattern: &Pat, states: States) -> (States, States) {
+    fn test_pattern(
+        &mut self,
+        scrutinee: ExprId,
+        pattern: &Pat,
+        states: States,
+    ) -> (States, States) {
         let states = self.split(scrutinee, &[pattern], states);
         self.sort(pattern, states)
     }
@@ -346,7 +510,9 @@ pub(super) fn bound(pattern: &Pat, mut state: State) -> State {
                 inner.iter().for_each(|inner| bind(inner, value, state));
             }
             (Pat::Typed(inner, _) | Pat::Ref(inner), _) => bind(inner, value, state),
-            (Pat::Variant(_, fields), Known::Variant(_, inner)) if fields.len() == 1 => bind(&fields[0].1, inner, state),
+            (Pat::Variant(_, fields), Known::Variant(_, inner)) if fields.len() == 1 => {
+                bind(&fields[0].1, inner, state)
+            }
             _ => {}
         }
     }
@@ -359,7 +525,9 @@ pub(super) fn valued(states: States, value: &Known) -> States {
 }
 
 pub(super) fn map(mut states: States, value: impl Fn(&State) -> Known) -> States {
-    states.iter_mut().for_each(|state| state.value = value(state));
+    states
+        .iter_mut()
+        .for_each(|state| state.value = value(state));
     states
 }
 
@@ -372,8 +540,14 @@ fn arithmetic(operator: Operator, left: i128, right: i128) -> Known {
         Operator::LessOrEqual => Known::Bool(left <= right),
         Operator::Greater => Known::Bool(left > right),
         Operator::GreaterOrEqual => Known::Bool(left >= right),
-        Operator::Add => number(left.checked_add(right).filter(|sum| sum.unsigned_abs() < 1 << 100)),
-        Operator::Subtract => number(left.checked_sub(right).filter(|difference| difference.unsigned_abs() < 1 << 100)),
+        Operator::Add => number(
+            left.checked_add(right)
+                .filter(|sum| sum.unsigned_abs() < 1 << 100),
+        ),
+        Operator::Subtract => number(
+            left.checked_sub(right)
+                .filter(|difference| difference.unsigned_abs() < 1 << 100),
+        ),
         _ => Known::Nothing,
     }
 }

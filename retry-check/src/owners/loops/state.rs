@@ -67,7 +67,11 @@ impl State {
     }
 
     pub fn local(&self, local: LocalId) -> Known {
-        self.locals.iter().find(|(each, _)| *each == local).map(|(_, known)| known.clone()).unwrap_or_default()
+        self.locals
+            .iter()
+            .find(|(each, _)| *each == local)
+            .map(|(_, known)| known.clone())
+            .unwrap_or_default()
     }
 
     pub fn set(&mut self, local: LocalId, known: Known) {
@@ -83,15 +87,27 @@ impl State {
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        let flags = |state: &Self| (state.failure, state.failed_twice, state.is_benign, state.has_passed);
-        flags(self) == flags(other) && self.value == other.value && self.locals == other.locals && self.operands == other.operands
+        let flags = |state: &Self| {
+            (
+                state.failure,
+                state.failed_twice,
+                state.is_benign,
+                state.has_passed,
+            )
+        };
+        flags(self) == flags(other)
+            && self.value == other.value
+            && self.locals == other.locals
+            && self.operands == other.operands
     }
 }
 
 /// Makes one of the ways that nothing later can tell apart.
 pub fn merge(mut states: Vec<State>) -> Vec<State> {
     if states.len() > MAX_WAYS {
-        states.iter_mut().for_each(|state| state.forget(|_, known| !matches!(known, Known::Integer(_))));
+        states
+            .iter_mut()
+            .for_each(|state| state.forget(|_, known| !matches!(known, Known::Integer(_))));
     }
     let mut merged: Vec<State> = Vec::with_capacity(states.len());
     for state in states {

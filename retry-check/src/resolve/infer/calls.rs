@@ -10,30 +10,75 @@ use crate::resolve::types::{Fit, Kind, Lineage, Member, Signature, Solver, Trait
 
 /// Methods of the standard library's derived and blanket impls.
 const UNIVERSAL: [&str; 18] = [
-    "as_ref", "borrow", "borrow_mut", "clone_from", "cmp", "eq", "fmt", "hash", "into", "into_iter", "max", "min", "ne", "partial_cmp", "source", "to_string", "try_into", "type_id",
+    "as_ref",
+    "borrow",
+    "borrow_mut",
+    "clone_from",
+    "cmp",
+    "eq",
+    "fmt",
+    "hash",
+    "into",
+    "into_iter",
+    "max",
+    "min",
+    "ne",
+    "partial_cmp",
+    "source",
+    "to_string",
+    "try_into",
+    "type_id",
 ];
 
 /// Methods that hand on a foreign value, whether or not it is in a `Result` or an `Option`.
 const PASS_THROUGH: [&str; 12] = [
-    "as_mut", "as_ref", "context", "expect", "inspect_err", "into", "map_err", "ok", "ok_or", "ok_or_else", "unwrap", "with_context",
+    "as_mut",
+    "as_ref",
+    "context",
+    "expect",
+    "inspect_err",
+    "into",
+    "map_err",
+    "ok",
+    "ok_or",
+    "ok_or_else",
+    "unwrap",
+    "with_context",
 ];
 
 impl Inferrer<'_> {
-    pub(super) fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], expected: &Ty) -> Ty {
-        let Expr::Path(path) = &self.body[callee] else { return self.call_value(id, callee, arguments) };
+    pub(super) fn call(
+        &mut self,
+        id: ExprId,
+        callee: ExprId,
+        arguments: &[ExprId],
+        expected: &Ty,
+    ) -> Ty {
+        let Expr::Path(path) = &self.body[callee] else {
+            return self.call_value(id, callee, arguments);
+        };
         match self.named(path, Namespace::Value) {
-            Named::Member(member) if self.types.names[member.functions[0]].facts.is_value => self.call_value(id, callee, arguments),
+            Named::Member(member) if self.types.names[member.functions[0]].facts.is_value => {
+                self.call_value(id, callee, arguments)
+            }
             Named::Member(member) => self.call_member(id, member, None, arguments, expected),
             Named::Constructor(ty, adt, variant) => {
-                let names = self.types.names[adt].facts.variants[variant as usize].fields.iter().map(|(name, _)| *name);
-                let fields: Vec<_> = names.chain(std::iter::repeat(Name::default())).zip(arguments.iter().copied()).collect();
+                let names = self.types.names[adt].facts.variants[variant as usize]
+                    .fields
+                    .iter()
+                    .map(|(name, _)| *name);
+                let fields: Vec<_> = names
+                    .chain(std::iter::repeat(Name::default()))
+                    .zip(arguments.iter().copied())
+                    .collect();
                 self.construct(id, (ty, adt, variant), &fields, expected)
             }
             Named::Foreign(function) => {
                 self.untyped(arguments);
                 self.record(id, Target::Foreign(Some(function)));
                 let turbofish = path.segments.last().map_or(&[][..], |last| last.types());
-                self.own_result(turbofish).unwrap_or_else(|| Solver::result_of(function))
+                self.own_result(turbofish)
+                    .unwrap_or_else(|| Solver::result_of(function))
             }
             Named::Nothing => {
                 self.untyped(arguments);
@@ -44,56 +89,121 @@ impl Inferrer<'_> {
     }
 
     fn untyped(&mut self, arguments: &[ExprId]) -> Vec<Ty> {
-        arguments.iter().map(|argument| self.expr(*argument, &Ty::UNKNOWN)).collect()
+        arguments
+            .iter()
+            .map(|argument| self.expr(*argument, &Ty::UNKNOWN))
+            .collect()
     }
 
     /// A foreign `parse::<Own>()` gives an `Own`, in a wrapper or not, and a guard acts as either.
     fn own_result(&self, turbofish: &[TypeRef]) -> Option<Ty> {
         let ty = self.written(turbofish.last()?);
-        let is_own = ty.any(&mut |part| matches!(part.kind(), Kind::Adt(adt) if !self.types.is_prelude(adt)));
+        let is_own = ty
+            .any(&mut |part| matches!(part.kind(), Kind::Adt(adt) if !self.types.is_prelude(adt)));
         is_own.then(|| Ty::new(Kind::Adt(self.types.known.guard), [ty]))
     }
 
     fn call_value(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId]) -> Ty {
         let callable = Kind::Bound(TraitKey::Read(self.types.known.callable));
-        let is_waiting = matches!(self.body[callee], Expr::Local(local) if self.waiting.contains_key(&local));
+        let is_waiting =
+            matches!(self.body[callee], Expr::Local(local) if self.waiting.contains_key(&local));
         let callee = if is_waiting || matches!(self.body[callee], Expr::Closure(_)) {
             let bound = Ty::new(callable, self.untyped(arguments));
             self.expr(callee, &Ty::new(Kind::Dyn, [bound]))
         } else {
             let callee = self.expr(callee, &Ty::UNKNOWN);
-            let bounds = self.solver.autoderef(&callee).flat_map(|step| self.solver.bounds_of(&step));
-            let bound = bounds.into_iter().find(|bound| bound.kind() == callable).unwrap_or_default();
+            let bounds = self
+                .solver
+                .autoderef(&callee)
+                .flat_map(|step| self.solver.bounds_of(&step));
+            let bound = bounds
+                .into_iter()
+                .find(|bound| bound.kind() == callable)
+                .unwrap_or_default();
             for (index, argument) in arguments.iter().enumerate() {
                 self.expr(*argument, Ty::at(bound.trait_arguments(), index));
             }
             callee
         };
-        let is_known = self.solver.autoderef(&callee).last().is_some_and(|last| !last.is_blank());
-        self.record(id, if is_known { Target::Value } else { Target::Unresolved });
+        let is_known = self
+            .solver
+            .autoderef(&callee)
+            .last()
+            .is_some_and(|last| !last.is_blank());
+        self.record(
+            id,
+            if is_known {
+                Target::Value
+            } else {
+                Target::Unresolved
+            },
+        );
         self.solver.project(&callee, self.types.known.output)
     }
 
-    pub(super) fn method_call(&mut self, id: ExprId, name: Name, turbofish: &[TypeRef], arguments: &[ExprId], expected: &Ty) -> Ty {
+    pub(super) fn method_call(
+        &mut self,
+        id: ExprId,
+        name: Name,
+        turbofish: &[TypeRef],
+        arguments: &[ExprId],
+        expected: &Ty,
+    ) -> Ty {
         let is_unwrapped = matches!(name.as_str(), "unwrap" | "expect") && !expected.is_blank();
-        let hint = if is_unwrapped { Ty::new(Kind::Adt(self.types.known.result), [expected.clone()]) } else { Ty::UNKNOWN };
+        let hint = if is_unwrapped {
+            Ty::new(Kind::Adt(self.types.known.result), [expected.clone()])
+        } else {
+            Ty::UNKNOWN
+        };
         let receiver = self.expr(arguments[0], &hint);
         let container = self.types.names[self.function].container;
         if let Some(member) = self.solver.method(&receiver, name, self.module, container) {
-            return self.call_member(id, self.complete(member, turbofish), Some(arguments[0]), &arguments[1..], expected);
+            return self.call_member(
+                id,
+                self.complete(member, turbofish),
+                Some(arguments[0]),
+                &arguments[1..],
+                expected,
+            );
         }
         self.untyped(&arguments[1..]);
         if let Some(lineage) = self.solver.lineage(&receiver) {
             self.record(id, Target::Foreign(None));
-            let method = if PASS_THROUGH.contains(&name.as_str()) { lineage.method } else { name };
-            return self.own_result(turbofish).unwrap_or_else(|| Kind::Derived(Lineage { method, ..lineage }).into());
+            let method = if PASS_THROUGH.contains(&name.as_str()) {
+                lineage.method
+            } else {
+                name
+            };
+            return self
+                .own_result(turbofish)
+                .unwrap_or_else(|| Kind::Derived(Lineage { method, ..lineage }).into());
         }
-        let is_foreign = UNIVERSAL.contains(&name.as_str()) || match self.solver.autoderef(&receiver).last().unwrap_or_default().kind() {
-            Kind::Unknown | Kind::Never | Kind::Projection(_) => !self.types.is_method_name(name),
-            Kind::Adt(adt) => self.types.is_prelude(adt) || self.solver.autoderef(&receiver).count() > 2 && !self.types.is_method_name(name),
-            _ => true,
-        };
-        self.record(id, if is_foreign { Target::Foreign(None) } else { Target::Unresolved });
+        let is_foreign = UNIVERSAL.contains(&name.as_str())
+            || match self
+                .solver
+                .autoderef(&receiver)
+                .last()
+                .unwrap_or_default()
+                .kind()
+            {
+                Kind::Unknown | Kind::Never | Kind::Projection(_) => {
+                    !self.types.is_method_name(name)
+                }
+                Kind::Adt(adt) => {
+                    self.types.is_prelude(adt)
+                        || self.solver.autoderef(&receiver).count() > 2
+                            && !self.types.is_method_name(name)
+                }
+                _ => true,
+            };
+        self.record(
+            id,
+            if is_foreign {
+                Target::Foreign(None)
+            } else {
+                Target::Unresolved
+            },
+        );
         match name.as_str() {
             "to_string" => crate::resolve::types::Types::basic("String"),
             // The prelude leaves out the `Result` of some calls, so there may be nothing to unwrap.
@@ -103,21 +213,41 @@ impl Inferrer<'_> {
         }
     }
 
-    fn call_member(&mut self, id: ExprId, Member { functions, mut generics }: Member, receiver: Option<ExprId>, arguments: &[ExprId], expected: &Ty) -> Ty {
+    fn call_member(
+        &mut self,
+        id: ExprId,
+        Member {
+            functions,
+            mut generics,
+        }: Member,
+        receiver: Option<ExprId>,
+        arguments: &[ExprId],
+        expected: &Ty,
+    ) -> Ty {
         let signature = self.types.signature(functions[0]);
-        let parameters = signature.parameters.get(usize::from(receiver.is_some())..).unwrap_or_default();
+        let parameters = signature
+            .parameters
+            .get(usize::from(receiver.is_some())..)
+            .unwrap_or_default();
         let mut hints = vec![Ty::UNKNOWN; generics.len()];
         if !expected.is_blank() {
             self.solver.unify(&signature.result, expected, &mut hints);
         }
         // Closures come last, because the other arguments give their parameters a type.
-        let (closures, others): (Vec<_>, Vec<_>) = arguments.iter().enumerate().partition(|&(_, &argument)| self.is_untyped_closure(argument));
+        let (closures, others): (Vec<_>, Vec<_>) = arguments
+            .iter()
+            .enumerate()
+            .partition(|&(_, &argument)| self.is_untyped_closure(argument));
         for (position, (index, &argument)) in others.iter().chain(&closures).copied().enumerate() {
             if position >= others.len() {
                 self.learn_from_bounds(signature, &mut generics);
             }
             let parameter = Ty::at(parameters, index);
-            let known: Vec<_> = generics.iter().zip(&hints).map(|(known, hint)| known.refine(hint)).collect();
+            let known: Vec<_> = generics
+                .iter()
+                .zip(&hints)
+                .map(|(known, hint)| known.refine(hint))
+                .collect();
             let wanted = self.expected_argument(signature, parameter, &known);
             let actual = self.expr(argument, &wanted);
             self.coerce(parameter, &actual, &mut generics);
@@ -150,8 +280,13 @@ impl Inferrer<'_> {
 
     /// A parameter's type, with `dyn Fn(..)` for a generic parameter that has such a bound.
     fn expected_argument(&self, signature: &Signature, parameter: &Ty, generics: &[Ty]) -> Ty {
-        match (signature.callable_bound(self.types, parameter), parameter.kind()) {
-            (Some(bound), Kind::Param(_)) => Ty::new(Kind::Dyn, [self.solver.instantiate(bound, generics)]),
+        match (
+            signature.callable_bound(self.types, parameter),
+            parameter.kind(),
+        ) {
+            (Some(bound), Kind::Param(_)) => {
+                Ty::new(Kind::Dyn, [self.solver.instantiate(bound, generics)])
+            }
             (Some(_), _) => parameter.map(|part| self.expected_argument(signature, part, generics)),
             (None, _) => self.solver.instantiate(parameter, generics),
         }
@@ -161,17 +296,32 @@ impl Inferrer<'_> {
     fn coerce(&self, declared: &Ty, actual: &Ty, generics: &mut [Ty]) {
         match (declared.kind(), actual.kind()) {
             _ if !declared.is_generic() => {}
-            (Kind::Ref { .. }, Kind::Ref { .. }) => self.coerce(declared.argument(0), actual.argument(0), generics),
+            (Kind::Ref { .. }, Kind::Ref { .. }) => {
+                self.coerce(declared.argument(0), actual.argument(0), generics)
+            }
             (Kind::Ref { .. }, _) => self.coerce(declared.argument(0), actual, generics),
-            _ => drop(self.solver.autoderef(actual).any(|step| self.solver.unify(declared, &step, generics) != Fit::No)),
+            _ => {
+                _ = self
+                    .solver
+                    .autoderef(actual)
+                    .any(|step| self.solver.unify(declared, &step, generics) != Fit::No)
+            }
         }
     }
 
     fn learn_from_bounds(&self, signature: &Signature, generics: &mut [Ty]) {
-        let is_open = |generics: &[Ty], bound: &Ty| bound.any(&mut |part| matches!(part.kind(), Kind::Param(index) if Ty::at(generics, index as usize).any(&mut Ty::is_blank)));
+        let is_open = |generics: &[Ty], bound: &Ty| {
+            bound.any(&mut |part| matches!(part.kind(), Kind::Param(index) if Ty::at(generics, index as usize).any(&mut Ty::is_blank)))
+        };
         // `Fut: Future<Output = T>` may be written before the `F: Fn() -> Fut` that it depends on.
-        for (subject, bound) in signature.predicates.iter().chain(signature.predicates.iter().rev()) {
-            let Kind::Bound(key) = bound.kind() else { continue };
+        for (subject, bound) in signature
+            .predicates
+            .iter()
+            .chain(signature.predicates.iter().rev())
+        {
+            let Kind::Bound(key) = bound.kind() else {
+                continue;
+            };
             if !is_open(generics, bound) {
                 continue;
             }
@@ -180,16 +330,35 @@ impl Inferrer<'_> {
                 continue;
             }
             self.solver.learn_bindings(&subject, bound, generics);
-            if bound.trait_arguments().is_empty() || key == TraitKey::Read(self.types.known.callable) {
+            if bound.trait_arguments().is_empty()
+                || key == TraitKey::Read(self.types.known.callable)
+            {
                 continue;
             }
-            let own_bound = || self.solver.bounds_of(&subject).into_iter().find(|own| own.kind() == bound.kind());
-            let only_impl = || match &self.solver.select(key, &subject, bound.substitute(generics).trait_arguments()).1[..] {
-                [(id, arguments)] if self.types.is_own_trait(key) => Some(self.types.header(*id).bound.as_ref()?.substitute(arguments)),
+            let own_bound = || {
+                self.solver
+                    .bounds_of(&subject)
+                    .into_iter()
+                    .find(|own| own.kind() == bound.kind())
+            };
+            let only_impl = || match &self
+                .solver
+                .select(key, &subject, bound.substitute(generics).trait_arguments())
+                .1[..]
+            {
+                [(id, arguments)] if self.types.is_own_trait(key) => {
+                    Some(self.types.header(*id).bound.as_ref()?.substitute(arguments))
+                }
                 _ => None,
             };
             if let Some(actual) = own_bound().or_else(only_impl) {
-                bound.trait_arguments().iter().zip(actual.trait_arguments()).for_each(|(declared, actual)| drop(self.solver.unify(declared, actual, generics)));
+                bound
+                    .trait_arguments()
+                    .iter()
+                    .zip(actual.trait_arguments())
+                    .for_each(|(declared, actual)| {
+                        _ = self.solver.unify(declared, actual, generics)
+                    });
             }
         }
     }
@@ -197,7 +366,11 @@ impl Inferrer<'_> {
     /// Fills in the `_` of `collect::<Vec<_>>()` and its kin.
     fn learn_collection(&self, signature: &Signature, generics: &mut [Ty]) {
         let from_iterator = Kind::Bound(TraitKey::Read(self.types.known.from_iterator));
-        for (subject, bound) in signature.predicates.iter().filter(|(_, bound)| bound.kind() == from_iterator) {
+        for (subject, bound) in signature
+            .predicates
+            .iter()
+            .filter(|(_, bound)| bound.kind() == from_iterator)
+        {
             if let Kind::Param(index) = subject.kind() {
                 let item = self.solver.instantiate(bound.argument(0), generics);
                 generics[index as usize] = self.collected(&generics[index as usize], &item);
@@ -210,23 +383,43 @@ impl Inferrer<'_> {
         let kind = collection.kind();
         collection.refine(&match kind {
             Kind::Unknown => Ty::new(Kind::Adt(known.vec), [item.clone()]),
-            Kind::Adt(adt) if adt == known.result || adt == known.option => Ty::new(kind, [self.collected(collection.argument(0), &self.unwrapped(item))]),
+            Kind::Adt(adt) if adt == known.result || adt == known.option => Ty::new(
+                kind,
+                [self.collected(collection.argument(0), &self.unwrapped(item))],
+            ),
             Kind::Adt(adt) if !self.types.is_prelude(adt) => return collection.clone(),
-            _ if collection.arguments().len() == 2 && item.kind() == Kind::Tuple => Ty::new(kind, item.arguments().iter().cloned()),
+            _ if collection.arguments().len() == 2 && item.kind() == Kind::Tuple => {
+                Ty::new(kind, item.arguments().iter().cloned())
+            }
             _ if collection.arguments().len() == 1 => Ty::new(kind, [item.clone()]),
             _ => return collection.clone(),
         })
     }
 
-    pub(super) fn struct_literal(&mut self, id: ExprId, path: &Path, fields: &[(Name, ExprId)], rest: Option<ExprId>, expected: &Ty) -> Ty {
+    pub(super) fn struct_literal(
+        &mut self,
+        id: ExprId,
+        path: &Path,
+        fields: &[(Name, ExprId)],
+        rest: Option<ExprId>,
+        expected: &Ty,
+    ) -> Ty {
         let ty = match self.named(path, Namespace::Type) {
-            Named::Constructor(ty, adt, variant) => self.construct(id, (ty, adt, variant), fields, expected),
+            Named::Constructor(ty, adt, variant) => {
+                self.construct(id, (ty, adt, variant), fields, expected)
+            }
             other => {
-                fields.iter().for_each(|(_, value)| drop(self.expr(*value, &Ty::UNKNOWN)));
+                fields
+                    .iter()
+                    .for_each(|(_, value)| drop(self.expr(*value, &Ty::UNKNOWN)));
                 match other {
                     Named::Foreign(foreign) => {
                         self.record(id, Target::Foreign(Some(foreign)));
-                        if foreign.parent.is_empty() { Kind::Foreign(foreign).into() } else { Solver::result_of(foreign) }
+                        if foreign.parent.is_empty() {
+                            Kind::Foreign(foreign).into()
+                        } else {
+                            Solver::result_of(foreign)
+                        }
                     }
                     _ => Ty::UNKNOWN,
                 }
@@ -238,13 +431,25 @@ impl Inferrer<'_> {
         }
     }
 
-    fn construct(&mut self, id: ExprId, (ty, adt, variant): (Ty, AdtId, u32), fields: &[(Name, ExprId)], expected: &Ty) -> Ty {
+    fn construct(
+        &mut self,
+        id: ExprId,
+        (ty, adt, variant): (Ty, AdtId, u32),
+        fields: &[(Name, ExprId)],
+        expected: &Ty,
+    ) -> Ty {
         let mut generics = ty.arguments().to_vec();
         let mut is_given = vec![false; generics.len()];
         for &(name, value) in fields {
-            let declared = self.types.field_type(adt, variant, name).unwrap_or_default();
+            let declared = self
+                .types
+                .field_type(adt, variant, name)
+                .unwrap_or_default();
             let hinted = Ty::new(ty.kind(), generics.iter().cloned()).refine(expected);
-            let actual = self.expr(value, &self.solver.instantiate(&declared, hinted.arguments()));
+            let actual = self.expr(
+                value,
+                &self.solver.instantiate(&declared, hinted.arguments()),
+            );
             self.coerce(&declared, &actual, &mut generics);
             for (index, is_given) in (0..).zip(&mut is_given) {
                 *is_given |= declared.any(&mut |part| part.kind() == Kind::Param(index));
@@ -252,8 +457,18 @@ impl Inferrer<'_> {
         }
         self.record(id, Target::Constructor(adt, variant));
         let is_enum = self.types.names[adt].facts.is_enum;
-        let argument = |(ty, is_given): (Ty, bool)| if is_enum && !is_given && ty.is_blank() { Kind::Never.into() } else { ty };
+        let argument = |(ty, is_given): (Ty, bool)| {
+            if is_enum && !is_given && ty.is_blank() {
+                Kind::Never.into()
+            } else {
+                ty
+            }
+        };
         let built = Ty::new(ty.kind(), generics.into_iter().zip(is_given).map(argument));
-        if is_enum { built } else { built.refine(expected) }
+        if is_enum {
+            built
+        } else {
+            built.refine(expected)
+        }
     }
 }

@@ -24,7 +24,11 @@ impl Inferrer<'_> {
     pub(super) fn branch(&mut self, id: ExprId, expected: &Ty) -> Ty {
         let ty = self.expr(id, expected);
         // Otherwise a branch of unknown type would pass for one of the known ones.
-        if expected.has_dyn() && ty.is_blank() { self.types.narrow(expected, &ty) } else { ty }
+        if expected.has_dyn() && ty.is_blank() {
+            self.types.narrow(expected, &ty)
+        } else {
+            ty
+        }
     }
 
     fn compute(&mut self, id: ExprId, expected: &Ty) -> Ty {
@@ -39,9 +43,18 @@ impl Inferrer<'_> {
                 self.locals[local.0 as usize].clone()
             }
             Expr::Path(path) => self.path_value(id, path),
-            Expr::Call { callee, arguments, .. } => self.call(id, *callee, arguments, expected),
-            Expr::Method { name, generics, arguments, .. } => self.method_call(id, *name, generics, arguments, expected),
-            Expr::Macro { name, arguments, .. } => self.macro_call(*name, arguments, expected),
+            Expr::Call {
+                callee, arguments, ..
+            } => self.call(id, *callee, arguments, expected),
+            Expr::Method {
+                name,
+                generics,
+                arguments,
+                ..
+            } => self.method_call(id, *name, generics, arguments, expected),
+            Expr::Macro {
+                name, arguments, ..
+            } => self.macro_call(*name, arguments, expected),
             Expr::Field(base, name) => {
                 let base = self.value(*base);
                 self.field(&base, *name)
@@ -55,7 +68,9 @@ impl Inferrer<'_> {
                 let fallible = self.expr(*fallible, &self.wrapped(known.result, expected));
                 self.unwrapped(&fallible)
             }
-            Expr::Ref { mutable, to } => self.expr(*to, expected.without_references()).reference(*mutable),
+            Expr::Ref { mutable, to } => self
+                .expr(*to, expected.without_references())
+                .reference(*mutable),
             Expr::Deref(pointer) => {
                 let pointer = self.value(*pointer);
                 self.solver.deref(&pointer).unwrap_or(pointer)
@@ -64,11 +79,19 @@ impl Inferrer<'_> {
             Expr::Binary(operator, left, right) => {
                 let (left, _) = (self.value(*left), self.value(*right));
                 match operator {
-                    Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Other => left,
+                    Operator::Add
+                    | Operator::Subtract
+                    | Operator::Multiply
+                    | Operator::Divide
+                    | Operator::Other => left,
                     _ => Types::basic("bool"),
                 }
             }
-            Expr::Assign { target, operator, value } => {
+            Expr::Assign {
+                target,
+                operator,
+                value,
+            } => {
                 let before = self.value(*target);
                 let value = self.branch(*value, &before);
                 if let (Expr::Local(local), None) = (&body[*target], operator) {
@@ -82,14 +105,27 @@ impl Inferrer<'_> {
                 self.types.narrow(&declared, &actual).refine(&actual)
             }
             Expr::Tuple(elements) => {
-                let expected = if expected.kind() == Kind::Tuple { expected } else { UNKNOWN };
-                let elements: Vec<_> = elements.iter().enumerate().map(|(index, element)| self.expr(*element, expected.argument(index))).collect();
+                let expected = if expected.kind() == Kind::Tuple {
+                    expected
+                } else {
+                    UNKNOWN
+                };
+                let elements: Vec<_> = elements
+                    .iter()
+                    .enumerate()
+                    .map(|(index, element)| self.expr(*element, expected.argument(index)))
+                    .collect();
                 Ty::new(Kind::Tuple, elements)
             }
             Expr::Array(elements) => self.sequence(elements, expected),
-            Expr::Struct { path, fields, rest } => self.struct_literal(id, path, fields, *rest, expected),
+            Expr::Struct { path, fields, rest } => {
+                self.struct_literal(id, path, fields, *rest, expected)
+            }
             Expr::Range { start, end, .. } => {
-                start.iter().chain(end).for_each(|bound| drop(self.value(*bound)));
+                start
+                    .iter()
+                    .chain(end)
+                    .for_each(|bound| drop(self.value(*bound)));
                 Ty::new(Kind::Adt(known.iter), [Types::basic("usize")])
             }
             Expr::Block(block) => self.block(block, expected),
@@ -99,7 +135,11 @@ impl Inferrer<'_> {
                 self.pattern(pattern, &value);
                 Types::basic("bool")
             }
-            Expr::If { condition, then, otherwise } => {
+            Expr::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.value(*condition);
                 let then = self.branch(*then, expected);
                 otherwise.map_or(Kind::Tuple.into(), |otherwise| {
@@ -109,22 +149,36 @@ impl Inferrer<'_> {
             }
             Expr::Match(scrutinee, arms) => {
                 let scrutinee = self.value(*scrutinee);
-                arms.iter().fold(Kind::Never.into(), |joined, arm| self.arm(arm, &scrutinee, expected, &joined))
+                arms.iter().fold(Kind::Never.into(), |joined, arm| {
+                    self.arm(arm, &scrutinee, expected, &joined)
+                })
             }
-            Expr::Select(arms) => arms.iter().fold(Kind::Never.into(), |joined, (future, arm)| {
-                let future = self.value(*future);
-                self.arm(arm, &self.solver.project(&future, known.output), expected, &joined)
-            }),
+            Expr::Select(arms) => arms
+                .iter()
+                .fold(Kind::Never.into(), |joined, (future, arm)| {
+                    let future = self.value(*future);
+                    self.arm(
+                        arm,
+                        &self.solver.project(&future, known.output),
+                        expected,
+                        &joined,
+                    )
+                }),
             Expr::Loop(looping) => self.looping(looping),
             Expr::Break(label, value) => {
                 let value = value.map_or(Kind::Tuple.into(), |value| self.value(value));
-                let joined = self.breaks.get(label).map_or(value.clone(), |earlier| self.types.join(earlier, &value));
+                let joined = self
+                    .breaks
+                    .get(label)
+                    .map_or(value.clone(), |earlier| self.types.join(earlier, &value));
                 self.breaks.insert(*label, joined);
                 Kind::Never.into()
             }
             Expr::Continue(_) => Kind::Never.into(),
             Expr::Return(value) => {
-                let value = value.map_or(Kind::Tuple.into(), |value| self.branch(value, &self.returns.0.clone()));
+                let value = value.map_or(Kind::Tuple.into(), |value| {
+                    self.branch(value, &self.returns.0.clone())
+                });
                 self.returns.1 = self.types.join(&self.returns.1, &value);
                 Kind::Never.into()
             }
@@ -137,33 +191,49 @@ impl Inferrer<'_> {
     }
 
     fn wrapped(&self, wrapper: crate::resolve::names::AdtId, expected: &Ty) -> Ty {
-        if expected.is_blank() { Ty::UNKNOWN } else { Ty::new(Kind::Adt(wrapper), [expected.clone()]) }
+        if expected.is_blank() {
+            Ty::UNKNOWN
+        } else {
+            Ty::new(Kind::Adt(wrapper), [expected.clone()])
+        }
     }
 
     fn awaited_hint(&self, expected: &Ty) -> Ty {
-        Some(self.solver.project(expected, self.types.known.output)).filter(|output| output != expected).unwrap_or_default()
+        Some(self.solver.project(expected, self.types.known.output))
+            .filter(|output| output != expected)
+            .unwrap_or_default()
     }
 
     /// What `?` makes of a value. The prelude leaves out some results, such as a lock's.
     pub(super) fn unwrapped(&self, fallible: &Ty) -> Ty {
         let known = &self.types.known;
         match fallible.kind() {
-            Kind::Adt(adt) if adt == known.result || adt == known.option => fallible.argument(0).clone(),
+            Kind::Adt(adt) if adt == known.result || adt == known.option => {
+                fallible.argument(0).clone()
+            }
             _ => fallible.clone(),
         }
     }
 
     fn field(&self, base: &Ty, name: Name) -> Ty {
         let of_step = |step: Ty| match step.kind() {
-            Kind::Adt(adt) if !self.types.is_prelude(adt) => Some(self.solver.instantiate(&self.types.field_type(adt, 0, name)?, step.arguments())),
+            Kind::Adt(adt) if !self.types.is_prelude(adt) => Some(
+                self.solver
+                    .instantiate(&self.types.field_type(adt, 0, name)?, step.arguments()),
+            ),
             Kind::Tuple => Some(step.argument(name.parse().ok()?).clone()),
             Kind::Derived(_) => Some(step),
             Kind::Foreign(foreign) => Some(crate::resolve::types::Solver::result_of(foreign)),
             _ => None,
         };
         // `State(inner).0` is the one field of a prelude type that code can name.
-        let wrapped = || Some(base.without_references().argument(0).clone()).filter(|_| name == "0");
-        self.solver.autoderef(base).find_map(of_step).or_else(wrapped).unwrap_or_default()
+        let wrapped =
+            || Some(base.without_references().argument(0).clone()).filter(|_| name == "0");
+        self.solver
+            .autoderef(base)
+            .find_map(of_step)
+            .or_else(wrapped)
+            .unwrap_or_default()
     }
 
     fn index(&mut self, base: ExprId, index: ExprId) -> Ty {
@@ -171,13 +241,24 @@ impl Inferrer<'_> {
         if matches!(self.body[index], Expr::Range { .. }) {
             return base;
         }
-        let element = |step: Ty| Some(self.solver.project(&step, self.types.known.output)).filter(|element| *element != step);
-        self.solver.autoderef(&base).filter(|step| matches!(step.kind(), Kind::Adt(_))).find_map(element).unwrap_or_default()
+        let element = |step: Ty| {
+            Some(self.solver.project(&step, self.types.known.output))
+                .filter(|element| *element != step)
+        };
+        self.solver
+            .autoderef(&base)
+            .filter(|step| matches!(step.kind(), Kind::Adt(_)))
+            .find_map(element)
+            .unwrap_or_default()
     }
 
     fn sequence(&mut self, elements: &[ExprId], expected: &Ty) -> Ty {
         let vec = Kind::Adt(self.types.known.vec);
-        let expected = if expected.kind() == vec { expected.argument(0) } else { UNKNOWN };
+        let expected = if expected.kind() == vec {
+            expected.argument(0)
+        } else {
+            UNKNOWN
+        };
         let element = elements.iter().fold(Kind::Never.into(), |joined, element| {
             let element = self.branch(*element, expected);
             self.types.join(&joined, &element)
@@ -190,11 +271,22 @@ impl Inferrer<'_> {
             // In `vec![x; n]` the join keeps the type of `x`.
             return self.sequence(arguments, expected);
         }
-        let arguments: Vec<_> = arguments.iter().map(|argument| self.value(*argument)).collect();
-        let outputs = arguments.iter().map(|future| self.solver.project(future, self.types.known.output));
+        let arguments: Vec<_> = arguments
+            .iter()
+            .map(|argument| self.value(*argument))
+            .collect();
+        let outputs = arguments
+            .iter()
+            .map(|future| self.solver.project(future, self.types.known.output));
         match name.as_str() {
             "join" => Ty::new(Kind::Tuple, outputs),
-            "try_join" => Ty::new(Kind::Adt(self.types.known.result), [Ty::new(Kind::Tuple, outputs.map(|output| self.unwrapped(&output))), Ty::UNKNOWN]),
+            "try_join" => Ty::new(
+                Kind::Adt(self.types.known.result),
+                [
+                    Ty::new(Kind::Tuple, outputs.map(|output| self.unwrapped(&output))),
+                    Ty::UNKNOWN,
+                ],
+            ),
             "pin" | "dbg" => Ty::at(&arguments, 0).clone(),
             "ready" => Ty::at(&arguments, 0).argument(0).clone(),
             "format" => Types::basic("String"),
@@ -205,7 +297,10 @@ impl Inferrer<'_> {
 
     fn block(&mut self, block: &Block, expected: &Ty) -> Ty {
         let outer = self.module;
-        self.module = block.items_at.and_then(|brace| self.types.names[self.function].block(brace)).unwrap_or(outer);
+        self.module = block
+            .items_at
+            .and_then(|brace| self.types.names[self.function].block(brace))
+            .unwrap_or(outer);
         let mut last = Ty::UNKNOWN;
         for &statement in &block.statements {
             last = self.value(statement);
@@ -227,17 +322,29 @@ impl Inferrer<'_> {
             Pat::Typed(pattern, written) => (&**pattern, self.written(written)),
             pattern => (pattern, Ty::UNKNOWN),
         };
-        if let (Some(local), Some(value), Kind::Unknown) = (pattern.as_local(), bind.value, declared.kind())
+        if let (Some(local), Some(value), Kind::Unknown) =
+            (pattern.as_local(), bind.value, declared.kind())
             && matches!(&self.body[value], Expr::Closure(closure) if closure.parameters.iter().any(|parameter| !matches!(parameter, Pat::Typed(..))))
         {
             self.waiting.insert(local, (value, self.module));
             return Kind::Tuple.into();
         }
-        let actual = bind.value.map_or(Kind::Never.into(), |value| self.expr(value, &declared));
-        let is_fixed = bind.value.is_some() && pattern.as_local().is_some_and(|local| !self.body[local].mutable);
+        let actual = bind
+            .value
+            .map_or(Kind::Never.into(), |value| self.expr(value, &declared));
+        let is_fixed = bind.value.is_some()
+            && pattern
+                .as_local()
+                .is_some_and(|local| !self.body[local].mutable);
         // A mutable pointer to a closure is nearly always mutable only in order to be called.
-        let is_callable = declared.any(&mut |part| part.kind() == Kind::Bound(TraitKey::Read(self.types.known.callable))) && actual.argument(0).is_callable();
-        let declared = if is_fixed || is_callable { self.types.narrow(&declared, &actual) } else { declared };
+        let is_callable = declared
+            .any(&mut |part| part.kind() == Kind::Bound(TraitKey::Read(self.types.known.callable)))
+            && actual.argument(0).is_callable();
+        let declared = if is_fixed || is_callable {
+            self.types.narrow(&declared, &actual)
+        } else {
+            declared
+        };
         self.pattern(pattern, &declared.refine(&actual));
         if let Some(otherwise) = bind.otherwise {
             self.value(otherwise);
@@ -260,7 +367,10 @@ impl Inferrer<'_> {
             Head::While(condition) => drop(self.value(*condition)),
             Head::For(pattern, source) => {
                 let source = self.value(*source);
-                self.pattern(pattern, &self.solver.project(&source, self.types.known.item));
+                self.pattern(
+                    pattern,
+                    &self.solver.project(&source, self.types.known.item),
+                );
             }
         }
         self.value(looping.body);
@@ -273,12 +383,25 @@ impl Inferrer<'_> {
     /// `expected` is a `dyn Fn(..)`, perhaps behind pointers.
     fn closure(&mut self, id: ExprId, closure: &Closure, expected: &Ty) -> Ty {
         let callable = Kind::Bound(TraitKey::Read(self.types.known.callable));
-        let bound = self.solver.autoderef(expected).find_map(|step| self.solver.bounds_of(&step).into_iter().find(|bound| bound.kind() == callable)).unwrap_or_default();
+        let bound = self
+            .solver
+            .autoderef(expected)
+            .find_map(|step| {
+                self.solver
+                    .bounds_of(&step)
+                    .into_iter()
+                    .find(|bound| bound.kind() == callable)
+            })
+            .unwrap_or_default();
         for (index, parameter) in closure.parameters.iter().enumerate() {
             self.pattern(parameter, Ty::at(bound.trait_arguments(), index));
         }
         let hint = bound.binding(self.types.known.output).unwrap_or(UNKNOWN);
-        let hint = if closure.is_async { self.awaited_hint(hint) } else { hint.clone() };
+        let hint = if closure.is_async {
+            self.awaited_hint(hint)
+        } else {
+            hint.clone()
+        };
         let output = match &closure.output {
             TypeRef::Infer => self.returning(&hint, closure.body),
             written => {
@@ -287,8 +410,17 @@ impl Inferrer<'_> {
                 self.types.narrow(&declared, &actual).refine(&actual)
             }
         };
-        let output = if closure.is_async { self.types.future_of(output) } else { output };
-        Ty::new(Kind::Closure(self.function, id), [output].into_iter().chain(Ty::parameters(self.signature.generic_count())))
+        let output = if closure.is_async {
+            self.types.future_of(output)
+        } else {
+            output
+        };
+        Ty::new(
+            Kind::Closure(self.function, id),
+            [output]
+                .into_iter()
+                .chain(Ty::parameters(self.signature.generic_count())),
+        )
     }
 
     pub(super) fn record(&mut self, id: ExprId, target: Target) {

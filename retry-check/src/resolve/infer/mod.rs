@@ -34,7 +34,7 @@ pub enum Target {
     Function(SmallVec<[FnId; 1]>, Box<[Ty]>),
     /// Whatever the callee expression holds.
     Value,
-    Constant(FnId, Box<[Ty]>),
+    Constant(FnId),
     Constructor(AdtId, u32),
     /// Foreign code: a function, or (`None`) a method.
     Foreign(Option<Foreign>),
@@ -84,7 +84,14 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
         body,
         module: types.names[function].module,
         locals: vec![Ty::UNKNOWN; body.locals.len()],
-        found: Inference { types: vec![Ty::UNKNOWN; body.nodes.len()].into(), targets: FxHashMap::default(), bound_fields: FxHashMap::default(), returned: Ty::UNKNOWN, calls: 0, unresolved_calls: 0 },
+        found: Inference {
+            types: vec![Ty::UNKNOWN; body.nodes.len()].into(),
+            targets: FxHashMap::default(),
+            bound_fields: FxHashMap::default(),
+            returned: Ty::UNKNOWN,
+            calls: 0,
+            unresolved_calls: 0,
+        },
         returns: Default::default(),
         breaks: FxHashMap::default(),
         waiting: FxHashMap::default(),
@@ -100,7 +107,10 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
     }
     inferrer.finish_waiting();
     let mut found = inferrer.found;
-    for (id, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
+    for (id, _) in body
+        .all()
+        .filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. }))
+    {
         match found.targets.get(&id) {
             Some(Target::Constructor(..)) => continue,
             Some(Target::Unresolved) => found.unresolved_calls += 1,
@@ -113,7 +123,12 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
 
 impl Inferrer<'_> {
     fn scope(&self) -> TypeScope<'_> {
-        TypeScope { names: &self.types.names, module: self.module, generics: &self.signature.generics, self_type: &self.signature.self_type }
+        TypeScope {
+            names: &self.types.names,
+            module: self.module,
+            generics: &self.signature.generics,
+            self_type: &self.signature.self_type,
+        }
     }
 
     fn written(&self, written: &TypeRef) -> Ty {
@@ -133,7 +148,9 @@ impl Inferrer<'_> {
         while !self.waiting.is_empty() {
             let mut locals: Vec<_> = self.waiting.keys().copied().collect();
             locals.sort_unstable();
-            locals.into_iter().for_each(|local| self.wake(local, &Ty::UNKNOWN));
+            locals
+                .into_iter()
+                .for_each(|local| self.wake(local, &Ty::UNKNOWN));
         }
     }
 

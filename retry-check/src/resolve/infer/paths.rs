@@ -19,20 +19,32 @@ impl Inferrer<'_> {
     /// The type of a path that is not being called.
     pub(super) fn path_value(&mut self, id: ExprId, path: &Path) -> Ty {
         match self.named(path, Namespace::Value) {
-            Named::Member(Member { functions, generics }) if self.types.names[functions[0]].facts.is_value => {
-                let ty = self.solver.instantiate(&self.types.signature(functions[0]).result, &generics);
+            Named::Member(Member {
+                functions,
+                generics,
+            }) if self.types.names[functions[0]].facts.is_value => {
+                let ty = self
+                    .solver
+                    .instantiate(&self.types.signature(functions[0]).result, &generics);
                 // Which of several definitions is compiled is not known, nor then is the value.
                 if let [only] = functions[..] {
-                    self.record(id, Target::Constant(only, generics.into()));
+                    self.record(id, Target::Constant(only));
                 }
                 ty
             }
             Named::Member(member) => Ty::new(Kind::Function(member.functions[0]), member.generics),
-            Named::Constructor(ty, adt, variant) if self.types.names[adt].facts.variants[variant as usize].fields.is_empty() => {
+            Named::Constructor(ty, adt, variant)
+                if self.types.names[adt].facts.variants[variant as usize]
+                    .fields
+                    .is_empty() =>
+            {
                 self.record(id, Target::Constructor(adt, variant));
                 self.without_values(&ty)
             }
-            Named::Constructor(ty, adt, variant) => Ty::new(Kind::Constructor(adt, variant), ty.arguments().iter().cloned()),
+            Named::Constructor(ty, adt, variant) => Ty::new(
+                Kind::Constructor(adt, variant),
+                ty.arguments().iter().cloned(),
+            ),
             Named::Foreign(foreign) => Kind::ForeignValue(foreign).into(),
             Named::Nothing => Ty::UNKNOWN,
         }
@@ -40,7 +52,13 @@ impl Inferrer<'_> {
 
     /// Marks the arguments of a type just built that no field gave a value, as in `None`.
     pub(super) fn without_values(&self, ty: &Ty) -> Ty {
-        ty.map(|argument| if argument.is_blank() { Kind::Never.into() } else { argument.clone() })
+        ty.map(|argument| {
+            if argument.is_blank() {
+                Kind::Never.into()
+            } else {
+                argument.clone()
+            }
+        })
     }
 
     /// The type, definition and variant that the path of a pattern or a struct literal names.
@@ -53,7 +71,9 @@ impl Inferrer<'_> {
 
     pub(super) fn named(&self, path: &Path, namespace: Namespace) -> Named {
         let (names, scope) = (&self.types.names, self.scope());
-        let Some((last, leading)) = path.segments.split_last() else { return Named::Nothing };
+        let Some((last, leading)) = path.segments.split_last() else {
+            return Named::Nothing;
+        };
         let subject = path.qualified.as_ref().map(|subject| self.written(subject));
         let (base, used) = match (&subject, scope.local_type(path)) {
             (Some(subject), _) if leading.is_empty() => (subject.clone(), 0),
@@ -63,26 +83,62 @@ impl Inferrer<'_> {
                 match found.first() {
                     None => return Named::Nothing,
                     Some(Def::Function(_)) => {
-                        let functions = found.iter().filter_map(|def| if let Def::Function(id) = def { Some(*id) } else { None });
-                        return self.with_turbofish(Member { functions: functions.collect(), generics: Vec::new() }, last);
+                        let functions = found.iter().filter_map(|def| {
+                            if let Def::Function(id) = def {
+                                Some(*id)
+                            } else {
+                                None
+                            }
+                        });
+                        return self.with_turbofish(
+                            Member {
+                                functions: functions.collect(),
+                                generics: Vec::new(),
+                            },
+                            last,
+                        );
                     }
                     Some(&def @ Def::Variant(adt, variant)) => {
-                        let holder = leading.last().filter(|_| last.arguments.is_none()).unwrap_or(last);
+                        let holder = leading
+                            .last()
+                            .filter(|_| last.arguments.is_none())
+                            .unwrap_or(last);
                         return Named::Constructor(scope.named_type(def, holder), adt, variant);
                     }
                     Some(&Def::Foreign(foreign)) => {
                         // `<Own as Foreign>::name` is the workspace's function, if it has the impl.
-                        let own = subject.and_then(|subject| self.solver.of_foreign_traits(&subject, last.name).into_iter().next());
-                        return own.map_or(Named::Foreign(foreign), |member| self.with_turbofish(member, last));
+                        let own = subject.and_then(|subject| {
+                            self.solver
+                                .of_foreign_traits(&subject, last.name)
+                                .into_iter()
+                                .next()
+                        });
+                        return own.map_or(Named::Foreign(foreign), |member| {
+                            self.with_turbofish(member, last)
+                        });
                     }
                     Some(&def @ Def::Trait(_)) => {
-                        let bounds = self.solver.bounds_of(&scope.named_type(def, &path.segments[used - 1]));
-                        let member = self.solver.of_bound(&subject.unwrap_or_default(), &bounds, last.name);
-                        let is_basic = matches!(def, Def::Trait(id) if names.is_prelude(names[id].module));
-                        let otherwise = if is_basic { Named::Foreign(Foreign::package("std").child(last.name)) } else { Named::Nothing };
-                        return member.map_or(otherwise, |member| self.with_turbofish(member, last));
+                        let bounds = self
+                            .solver
+                            .bounds_of(&scope.named_type(def, &path.segments[used - 1]));
+                        let member =
+                            self.solver
+                                .of_bound(&subject.unwrap_or_default(), &bounds, last.name);
+                        let is_basic =
+                            matches!(def, Def::Trait(id) if names.is_prelude(names[id].module));
+                        let otherwise = if is_basic {
+                            Named::Foreign(Foreign::package("std").child(last.name))
+                        } else {
+                            Named::Nothing
+                        };
+                        return member
+                            .map_or(otherwise, |member| self.with_turbofish(member, last));
                     }
-                    Some(&def) => (self.solver.resolve_projections(&scope.named_type(def, &path.segments[used - 1])), used),
+                    Some(&def) => (
+                        self.solver
+                            .resolve_projections(&scope.named_type(def, &path.segments[used - 1])),
+                        used,
+                    ),
                 }
             }
         };
@@ -93,19 +149,31 @@ impl Inferrer<'_> {
                 _ => Named::Nothing,
             };
         }
-        self.member_of(leading[used..].iter().fold(base, |base, segment| self.solver.project(&base, segment.name)), last)
+        self.member_of(
+            leading[used..].iter().fold(base, |base, segment| {
+                self.solver.project(&base, segment.name)
+            }),
+            last,
+        )
     }
 
     fn member_of(&self, ty: Ty, segment: &Segment) -> Named {
         let (names, name) = (&self.types.names, segment.name);
-        if let Kind::Adt(adt) = ty.kind() && let Some(Def::Variant(_, variant)) = names.variant(adt, name) {
+        if let Kind::Adt(adt) = ty.kind()
+            && let Some(Def::Variant(_, variant)) = names.variant(adt, name)
+        {
             return Named::Constructor(ty, adt, variant);
         }
-        if let Some(member) = self.solver.associated(&ty, name, self.module, names[self.function].container) {
+        if let Some(member) =
+            self.solver
+                .associated(&ty, name, self.module, names[self.function].container)
+        {
             return self.with_turbofish(member, segment);
         }
         match (ty.kind(), self.solver.lineage(&ty)) {
-            (Kind::Adt(adt), _) if self.types.is_prelude(adt) => Named::Foreign(Foreign::package("std").child(names[adt].name).child(name)),
+            (Kind::Adt(adt), _) if self.types.is_prelude(adt) => {
+                Named::Foreign(Foreign::package("std").child(names[adt].name).child(name))
+            }
             (Kind::Adt(_), _) | (_, None) => Named::Nothing,
             (_, Some(lineage)) => Named::Foreign(lineage.root.child(name)),
         }
@@ -116,11 +184,19 @@ impl Inferrer<'_> {
     }
 
     /// Gives a member a slot for every generic parameter, and fills those that are written out.
-    pub(super) fn complete(&self, mut member: Member, turbofish: &[crate::lower::facts::TypeRef]) -> Member {
+    pub(super) fn complete(
+        &self,
+        mut member: Member,
+        turbofish: &[crate::lower::facts::TypeRef],
+    ) -> Member {
         let signature = self.types.signature(member.functions[0]);
         member.generics.resize(signature.inherited, Ty::UNKNOWN);
-        member.generics.extend(turbofish.iter().map(|written| self.written(written)));
-        member.generics.resize(signature.generic_count(), Ty::UNKNOWN);
+        member
+            .generics
+            .extend(turbofish.iter().map(|written| self.written(written)));
+        member
+            .generics
+            .resize(signature.generic_count(), Ty::UNKNOWN);
         member
     }
 }

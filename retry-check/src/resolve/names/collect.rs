@@ -47,16 +47,39 @@ struct Collector<'w> {
 
 /// Reads every crate of the workspace.
 pub fn collect(workspace: &Workspace) -> Definitions {
-    let mut collector = Collector { workspace, definitions: Definitions::default(), files: Vec::new(), calls: Vec::new(), spent: Vec::new(), inclusions: FxHashMap::default() };
+    let mut collector = Collector {
+        workspace,
+        definitions: Definitions::default(),
+        files: Vec::new(),
+        calls: Vec::new(),
+        spent: Vec::new(),
+        inclusions: FxHashMap::default(),
+    };
     collector.add_prelude();
     collector.add_crates();
     // A macro is foreign only once nothing else that could define it is left to read.
-    while collector.read_files() || collector.expand_own_macros() || collector.expand_foreign_macros() {}
+    while collector.read_files()
+        || collector.expand_own_macros()
+        || collector.expand_foreign_macros()
+    {}
     let mut definitions = collector.definitions;
-    let sources = |index: usize| definitions.modules[index].globs.iter().map(|glob| definitions.glob_sources(ModuleId(index as u32), glob)).collect();
-    let sources: Vec<Vec<Defs>> = (0..definitions.modules.len()).into_par_iter().map(sources).collect();
+    let sources = |index: usize| {
+        definitions.modules[index]
+            .globs
+            .iter()
+            .map(|glob| definitions.glob_sources(ModuleId(index as u32), glob))
+            .collect()
+    };
+    let sources: Vec<Vec<Defs>> = (0..definitions.modules.len())
+        .into_par_iter()
+        .map(sources)
+        .collect();
     for (module, sources) in definitions.modules.iter_mut().zip(sources) {
-        module.globs.iter_mut().zip(sources).for_each(|(glob, sources)| glob.sources = Some(sources));
+        module
+            .globs
+            .iter_mut()
+            .zip(sources)
+            .for_each(|(glob, sources)| glob.sources = Some(sources));
     }
     definitions.is_complete = true;
     definitions
@@ -69,26 +92,45 @@ fn push<T>(table: &mut Vec<T>, item: T) -> u32 {
 
 impl Collector<'_> {
     fn add_crate(&mut self, name: &str, package: Option<PackageId>) -> Scope {
-        let (name, krate) = (Name::from(name), CrateId(self.definitions.crates.len() as u32));
-        let root = ModuleId(push(&mut self.definitions.modules, Module { krate, name, ..Module::default() }));
-        let externs = ["std", "core", "alloc"].map(|name| (Name::from(name), Def::Foreign(Foreign::package(name))));
+        let (name, krate) = (
+            Name::from(name),
+            CrateId(self.definitions.crates.len() as u32),
+        );
+        let root = ModuleId(push(
+            &mut self.definitions.modules,
+            Module {
+                krate,
+                name,
+                ..Module::default()
+            },
+        ));
+        let externs = ["std", "core", "alloc"]
+            .map(|name| (Name::from(name), Def::Foreign(Foreign::package(name))));
         let details = package.map(|id| &self.workspace.packages[id.0]);
         self.definitions.crates.push(Crate {
-            name,
             package,
             root,
-            with_tests: self.workspace.all_targets && details.is_some_and(|package| package.is_member),
+            with_tests: self.workspace.all_targets
+                && details.is_some_and(|package| package.is_member),
             is_edition_2015: details.is_some_and(|package| package.edition == 2015),
             externs: externs.into_iter().collect(),
             macro_imports: Vec::new(),
         });
-        Scope { module: root, container: Container::Module, location: Arc::default(), expansion: None }
+        Scope {
+            module: root,
+            container: Container::Module,
+            location: Arc::default(),
+            expansion: None,
+        }
     }
 
     fn add_prelude(&mut self) {
         let scope = self.add_crate("std", None);
         self.definitions.files.push("".into());
-        self.add_items(&scope, lower::file(&include_str!("../prelude.rs").into(), FileId(0), false));
+        self.add_items(
+            &scope,
+            lower::file(&include_str!("../prelude.rs").into(), FileId(0), false),
+        );
     }
 
     fn add_crates(&mut self) {
@@ -100,32 +142,66 @@ impl Collector<'_> {
                 if target.kind == TargetKind::Lib {
                     libraries[index] = Some((Name::from(&target.name), scope.module));
                 }
-                self.files.push(FileJob { scope, candidates: vec![Candidate::at(target.root_file.clone())], declared: None, may_be_absent: false });
+                self.files.push(FileJob {
+                    scope,
+                    candidates: vec![Candidate::at(target.root_file.clone())],
+                    declared: None,
+                    may_be_absent: false,
+                });
             }
         }
         for krate in &mut self.definitions.crates {
-            let Some(PackageId(index)) = krate.package else { continue };
-            krate.externs.extend(libraries[index].filter(|&(_, root)| root != krate.root).map(|(name, root)| (name, Def::Module(root))));
+            let Some(PackageId(index)) = krate.package else {
+                continue;
+            };
+            krate.externs.extend(
+                libraries[index]
+                    .filter(|&(_, root)| root != krate.root)
+                    .map(|(name, root)| (name, Def::Module(root))),
+            );
             for dependency in &packages[index].dependencies {
                 // The toolkit is known by its name, even where its sources are at hand.
-                let is_toolkit = matches!(&*dependency.package_name, "retry-runtime" | "retry-macros");
-                let library = dependency.package.filter(|_| !is_toolkit).and_then(|id| libraries[id.0]);
-                let def = library.map_or_else(|| Def::Foreign(Foreign::package(&dependency.package_name)), |(_, root)| Def::Module(root));
-                krate.externs.insert(Name::from(&dependency.extern_name), def);
+                let is_toolkit =
+                    matches!(&*dependency.package_name, "retry-runtime" | "retry-macros");
+                let library = dependency
+                    .package
+                    .filter(|_| !is_toolkit)
+                    .and_then(|id| libraries[id.0]);
+                let def = library.map_or_else(
+                    || Def::Foreign(Foreign::package(&dependency.package_name)),
+                    |(_, root)| Def::Module(root),
+                );
+                krate
+                    .externs
+                    .insert(Name::from(&dependency.extern_name), def);
             }
         }
     }
 
     fn context(&self, scope: &Scope) -> Context {
         let krate = self.definitions[scope.module].krate;
-        Context { with_tests: self.definitions[krate].with_tests, associated: scope.container != Container::Module }
+        Context {
+            with_tests: self.definitions[krate].with_tests,
+            associated: scope.container != Container::Module,
+        }
     }
 
     fn read_files(&mut self) -> bool {
         let jobs = take(&mut self.files);
         let first = self.definitions.files.len();
-        let load = |(index, job): (usize, &FileJob)| job.scope.location.load(&job.candidates, FileId((first + index) as u32), self.context(&job.scope).with_tests);
-        let results: Vec<_> = jobs.par_iter().with_max_len(1).enumerate().map(load).collect();
+        let load = |(index, job): (usize, &FileJob)| {
+            job.scope.location.load(
+                &job.candidates,
+                FileId((first + index) as u32),
+                self.context(&job.scope).with_tests,
+            )
+        };
+        let results: Vec<_> = jobs
+            .par_iter()
+            .with_max_len(1)
+            .enumerate()
+            .map(load)
+            .collect();
         let is_progress = !jobs.is_empty();
         for (job, result) in jobs.into_iter().zip(results) {
             let path = match &result {
@@ -136,44 +212,84 @@ impl Collector<'_> {
             let shown = self.workspace.display_path(path);
             let file = FileId(push(&mut self.definitions.files, shown.as_str().into()));
             let reason = match result {
-                Ok(loaded) if self.is_included_too_often(&job.scope, &loaded.location) => format!("`{shown}` is part of its crate more than {MAX_INCLUSIONS} times"),
+                Ok(loaded) if self.is_included_too_often(&job.scope, &loaded.location) => {
+                    format!("`{shown}` is part of its crate more than {MAX_INCLUSIONS} times")
+                }
                 Ok(loaded) => {
                     self.definitions.bytes += loaded.bytes;
                     self.definitions.read_files.insert(shown.into());
-                    self.add_items(&Scope { location: Arc::new(loaded.location), expansion: None, ..job.scope }, loaded.items);
+                    self.add_items(
+                        &Scope {
+                            location: Arc::new(loaded.location),
+                            expansion: None,
+                            ..job.scope
+                        },
+                        loaded.items,
+                    );
                     continue;
                 }
                 Err(Failure::Missing) if job.may_be_absent => continue,
                 Err(Failure::Missing) => format!("`{shown}` does not exist"),
                 Err(Failure::Unreadable(_, cause)) => format!("cannot read `{shown}`: {cause}"),
             };
-            self.unread(&job.scope, job.declared.unwrap_or(Pos { file, line: 1, ..Pos::default() }), reason);
+            self.unread(
+                &job.scope,
+                job.declared.unwrap_or(Pos {
+                    file,
+                    line: 1,
+                    ..Pos::default()
+                }),
+                reason,
+            );
         }
         is_progress
     }
 
     fn is_included_too_often(&mut self, scope: &Scope, location: &Location) -> bool {
-        let file = location.chain.as_ref().map(|chain| chain.file.clone()).unwrap_or_default();
-        let count = self.inclusions.entry((self.definitions[scope.module].krate, file)).or_default();
+        let file = location
+            .chain
+            .as_ref()
+            .map(|chain| chain.file.clone())
+            .unwrap_or_default();
+        let count = self
+            .inclusions
+            .entry((self.definitions[scope.module].krate, file))
+            .or_default();
         *count += 1;
         *count > MAX_INCLUSIONS
     }
 
     fn unread(&mut self, scope: &Scope, pos: Pos, reason: String) {
-        let (file, function) = (self.definitions.files[pos.file.0 as usize].clone(), self.definitions.module_path(scope.module).into());
-        self.definitions.unread.push(Unread { place: Place { file, line: pos.line, column: pos.column, function }, reason });
+        let (file, function) = (
+            self.definitions.files[pos.file.0 as usize].clone(),
+            self.definitions.module_path(scope.module).into(),
+        );
+        self.definitions.unread.push(Unread {
+            place: Place {
+                file,
+                line: pos.line,
+                column: pos.column,
+                function,
+            },
+            reason,
+        });
     }
 
     fn expand_own_macros(&mut self) -> bool {
         let calls = take(&mut self.calls);
-        let found: Vec<_> = calls.par_iter().map(|(scope, call)| self.definitions.resolve_macro(scope.module, &call.path)).collect();
+        let found: Vec<_> = calls
+            .par_iter()
+            .map(|(scope, call)| self.definitions.resolve_macro(scope.module, &call.path))
+            .collect();
         let mut expandable = Vec::new();
         for ((mut scope, call), found) in calls.into_iter().zip(found) {
             let Some(id) = found else {
                 self.calls.push((scope, call));
                 continue;
             };
-            let (outermost, depth) = scope.expansion.unwrap_or_else(|| (push(&mut self.spent, 0) as usize, 0));
+            let (outermost, depth) = scope
+                .expansion
+                .unwrap_or_else(|| (push(&mut self.spent, 0) as usize, 0));
             scope.expansion = Some((outermost, depth + 1));
             expandable.push((outermost, scope, call, id));
         }
@@ -183,14 +299,25 @@ impl Collector<'_> {
             let mut spent = self.spent[related[0].0];
             let expand = |(_, scope, call, id): &(usize, Scope, MacroCall, MacroId)| {
                 let definition = &self.definitions[*id];
-                let is_too_deep = scope.expansion.is_some_and(|(_, depth)| depth > MAX_EXPANSION_DEPTH);
+                let is_too_deep = scope
+                    .expansion
+                    .is_some_and(|(_, depth)| depth > MAX_EXPANSION_DEPTH);
                 spent = if is_too_deep { usize::MAX } else { spent };
-                lower::expand_items(call, &definition.rules, self.definitions[definition.module].krate.0, &mut spent, self.context(scope))
+                lower::expand_items(
+                    call,
+                    &definition.rules,
+                    self.definitions[definition.module].krate.0,
+                    &mut spent,
+                    self.context(scope),
+                )
             };
             let items: Vec<_> = related.iter().map(expand).collect();
             items.into_iter().map(move |items| (items, spent))
         };
-        let expanded: Vec<_> = expandable.par_chunk_by(|left, right| left.0 == right.0).flat_map_iter(expand_related).collect();
+        let expanded: Vec<_> = expandable
+            .par_chunk_by(|left, right| left.0 == right.0)
+            .flat_map_iter(expand_related)
+            .collect();
         for ((outermost, scope, ..), (items, spent)) in expandable.iter().zip(expanded) {
             self.spent[*outermost] = spent;
             self.add_items(scope, items);
@@ -200,10 +327,20 @@ impl Collector<'_> {
 
     fn expand_foreign_macros(&mut self) -> bool {
         let calls = take(&mut self.calls);
-        let expanded: Vec<_> = calls.par_iter().map(|(scope, call)| lower::foreign_macro_items(call, self.context(scope))).collect();
+        let expanded: Vec<_> = calls
+            .par_iter()
+            .map(|(scope, call)| lower::foreign_macro_items(call, self.context(scope)))
+            .collect();
         for ((scope, call), items) in calls.iter().zip(expanded) {
-            if let Some(candidate) = lower::included_path(call).and_then(|path| scope.location.included(&path)) {
-                self.files.push(FileJob { scope: scope.clone(), candidates: vec![candidate], declared: Some(call.path.pos), may_be_absent: false });
+            if let Some(candidate) =
+                lower::included_path(call).and_then(|path| scope.location.included(&path))
+            {
+                self.files.push(FileJob {
+                    scope: scope.clone(),
+                    candidates: vec![candidate],
+                    declared: Some(call.path.pos),
+                    may_be_absent: false,
+                });
             }
             self.add_items(scope, items);
         }
@@ -211,16 +348,33 @@ impl Collector<'_> {
     }
 
     fn add_items(&mut self, scope: &Scope, items: Items) {
-        items.faults.into_iter().for_each(|fault| self.unread(scope, fault.pos, fault.reason));
-        items.items.into_iter().for_each(|item| self.add_item(scope, item));
+        items
+            .faults
+            .into_iter()
+            .for_each(|fault| self.unread(scope, fault.pos, fault.reason));
+        items
+            .items
+            .into_iter()
+            .for_each(|item| self.add_item(scope, item));
     }
 
-    fn add_item(&mut self, scope: &Scope, Item { name, visibility, pos, kind }: Item) {
+    fn add_item(
+        &mut self,
+        scope: &Scope,
+        Item {
+            name,
+            visibility,
+            pos,
+            kind,
+        }: Item,
+    ) {
         let module = scope.module;
         let visible_in = self.visible_in(module, &visibility);
         let definitions = &mut self.definitions;
         let def = match (kind, scope.container) {
-            (ItemKind::Function(facts), Container::Module) => Def::Function(self.add_function(scope, name, pos, facts)),
+            (ItemKind::Function(facts), Container::Module) => {
+                Def::Function(self.add_function(scope, name, pos, facts))
+            }
             (ItemKind::Function(facts), Container::Impl(id)) => {
                 let function = self.add_function(scope, name, pos, facts);
                 return self.definitions[id].functions.push((name, function));
@@ -229,26 +383,102 @@ impl Collector<'_> {
                 let function = self.add_function(scope, name, pos, facts);
                 return self.definitions[id].functions.push((name, function));
             }
-            (ItemKind::Alias(alias), Container::Impl(id)) => return definitions[id].types.push((name, alias.1)),
-            (ItemKind::AssociatedType(bounds), Container::Trait(id)) => return definitions[id].types.push((name, bounds)),
+            (ItemKind::Alias(alias), Container::Impl(id)) => {
+                return definitions[id].types.push((name, alias.1));
+            }
+            (ItemKind::AssociatedType(bounds), Container::Trait(id)) => {
+                return definitions[id].types.push((name, bounds));
+            }
             (ItemKind::AssociatedType(_), _) => return,
-            (ItemKind::Alias(alias), _) => Def::Alias(AliasId(push(&mut definitions.aliases, Alias { module, generics: alias.0, ty: alias.1 }))),
-            (ItemKind::Adt(facts), _) => Def::Adt(AdtId(push(&mut definitions.adts, Adt { name, module, facts }))),
-            (ItemKind::Module(declared), _) => Def::Module(self.add_module(scope, name, pos, declared)),
+            (ItemKind::Alias(alias), _) => Def::Alias(AliasId(push(
+                &mut definitions.aliases,
+                Alias {
+                    module,
+                    generics: alias.0,
+                    ty: alias.1,
+                },
+            ))),
+            (ItemKind::Adt(facts), _) => Def::Adt(AdtId(push(
+                &mut definitions.adts,
+                Adt {
+                    name,
+                    module,
+                    facts,
+                },
+            ))),
+            (ItemKind::Module(declared), _) => {
+                Def::Module(self.add_module(scope, name, pos, declared))
+            }
             (ItemKind::Trait(it), _) => {
-                let id = TraitId(push(&mut definitions.traits, Trait { name, module, generics: it.generics, functions: Vec::new(), types: Vec::new() }));
-                self.add_items(&Scope { container: Container::Trait(id), ..scope.clone() }, Ok(it.items).into());
+                let id = TraitId(push(
+                    &mut definitions.traits,
+                    Trait {
+                        name,
+                        module,
+                        generics: it.generics,
+                        functions: Vec::new(),
+                        types: Vec::new(),
+                    },
+                ));
+                self.add_items(
+                    &Scope {
+                        container: Container::Trait(id),
+                        ..scope.clone()
+                    },
+                    Ok(it.items).into(),
+                );
                 Def::Trait(id)
             }
             (ItemKind::Impl(it), _) => {
-                let facts::Impl { generics, trait_path, self_type, items } = *it;
-                let id = ImplId(push(&mut definitions.impls, Impl { module, generics, trait_path, self_type, functions: Vec::new(), types: Vec::new() }));
-                return self.add_items(&Scope { container: Container::Impl(id), ..scope.clone() }, Ok(items).into());
+                let facts::Impl {
+                    generics,
+                    trait_path,
+                    self_type,
+                    items,
+                } = *it;
+                let id = ImplId(push(
+                    &mut definitions.impls,
+                    Impl {
+                        module,
+                        generics,
+                        trait_path,
+                        self_type,
+                        functions: Vec::new(),
+                        types: Vec::new(),
+                    },
+                ));
+                return self.add_items(
+                    &Scope {
+                        container: Container::Impl(id),
+                        ..scope.clone()
+                    },
+                    Ok(items).into(),
+                );
             }
-            (ItemKind::Import(path), _) => return self.bind(module, name, Target::Import(path), visible_in),
-            (ItemKind::Glob(path), _) => return definitions[module].globs.push(Glob { path, visible_in, sources: None }),
-            (ItemKind::ExternCrate { target, macro_use }, _) => self.add_extern_crate(module, name, target, macro_use),
-            (ItemKind::MacroRules { rules, exported }, _) => return self.add_macro(Macro { name, pos, module, rules }, exported),
+            (ItemKind::Import(path), _) => {
+                return self.bind(module, name, Target::Import(path), visible_in);
+            }
+            (ItemKind::Glob(path), _) => {
+                return definitions[module].globs.push(Glob {
+                    path,
+                    visible_in,
+                    sources: None,
+                });
+            }
+            (ItemKind::ExternCrate { target, macro_use }, _) => {
+                self.add_extern_crate(module, name, target, macro_use)
+            }
+            (ItemKind::MacroRules { rules, exported }, _) => {
+                return self.add_macro(
+                    Macro {
+                        name,
+                        pos,
+                        module,
+                        rules,
+                    },
+                    exported,
+                );
+            }
             (ItemKind::MacroCall(call), _) => return self.calls.push((scope.clone(), call)),
         };
         self.bind(module, name, Target::Def(def), visible_in);
@@ -256,7 +486,11 @@ impl Collector<'_> {
 
     fn bind(&mut self, module: ModuleId, name: Name, target: Target, visible_in: Option<ModuleId>) {
         self.definitions.bound_names.insert(name);
-        self.definitions[module].bindings.entry(name).or_default().push(Binding { target, visible_in });
+        self.definitions[module]
+            .bindings
+            .entry(name)
+            .or_default()
+            .push(Binding { target, visible_in });
     }
 
     fn visible_in(&self, module: ModuleId, visibility: &Visibility) -> Option<ModuleId> {
@@ -267,7 +501,10 @@ impl Collector<'_> {
             "self" => at,
             "super" => definitions.parent_module(at).unwrap_or(root),
             "crate" => root,
-            _ => definitions.ancestors(own).find(|&each| definitions[each].parent == Some(at)).unwrap_or(root),
+            _ => definitions
+                .ancestors(own)
+                .find(|&each| definitions[each].parent == Some(at))
+                .unwrap_or(root),
         };
         match visibility {
             Visibility::Public => None,
@@ -276,40 +513,109 @@ impl Collector<'_> {
         }
     }
 
-    fn add_function(&mut self, scope: &Scope, name: Name, pos: Pos, mut facts: Box<facts::Function>) -> FnId {
+    fn add_function(
+        &mut self,
+        scope: &Scope,
+        name: Name,
+        pos: Pos,
+        mut facts: Box<facts::Function>,
+    ) -> FnId {
         let blocks = take(&mut facts.blocks);
-        let function = Function { name, pos, module: scope.module, container: scope.container, facts, blocks: Vec::new() };
+        let function = Function {
+            name,
+            pos,
+            module: scope.module,
+            container: scope.container,
+            facts,
+            blocks: Vec::new(),
+        };
         let id = FnId(push(&mut self.definitions.functions, function));
         let krate = self.definitions[scope.module].krate;
         for block in blocks {
-            let parent = Some(block.parent.map_or(scope.module, |index| self.definitions[id].blocks[index].1));
-            let module = ModuleId(push(&mut self.definitions.modules, Module { krate, parent, function: Some(id), ..Module::default() }));
+            let parent = Some(
+                block
+                    .parent
+                    .map_or(scope.module, |index| self.definitions[id].blocks[index].1),
+            );
+            let module = ModuleId(push(
+                &mut self.definitions.modules,
+                Module {
+                    krate,
+                    parent,
+                    function: Some(id),
+                    ..Module::default()
+                },
+            ));
             self.definitions[id].blocks.push((block.pos, module));
-            self.add_items(&Scope { module, container: Container::Module, ..scope.clone() }, Ok(block.items).into());
+            self.add_items(
+                &Scope {
+                    module,
+                    container: Container::Module,
+                    ..scope.clone()
+                },
+                Ok(block.items).into(),
+            );
         }
         id
     }
 
-    fn add_module(&mut self, scope: &Scope, name: Name, pos: Pos, mut declared: facts::Module) -> ModuleId {
+    fn add_module(
+        &mut self,
+        scope: &Scope,
+        name: Name,
+        pos: Pos,
+        mut declared: facts::Module,
+    ) -> ModuleId {
         let krate = self.definitions[scope.module].krate;
-        let module = Module { krate, parent: Some(scope.module), name, macro_use: declared.macro_use, ..Module::default() };
-        let inside = Scope { module: ModuleId(push(&mut self.definitions.modules, module)), ..scope.clone() };
+        let module = Module {
+            krate,
+            parent: Some(scope.module),
+            name,
+            macro_use: declared.macro_use,
+            ..Module::default()
+        };
+        let inside = Scope {
+            module: ModuleId(push(&mut self.definitions.modules, module)),
+            ..scope.clone()
+        };
         let id = inside.module;
         match declared.inline.take() {
-            Some(items) => self.add_items(&Scope { location: Arc::new(scope.location.inside(name, &declared)), ..inside }, Ok(items).into()),
+            Some(items) => self.add_items(
+                &Scope {
+                    location: Arc::new(scope.location.inside(name, &declared)),
+                    ..inside
+                },
+                Ok(items).into(),
+            ),
             None => {
                 let configurations = scope.location.candidates(name, &declared);
                 let may_be_absent = declared.conditional || configurations.len() > 1;
-                self.files.extend(configurations.into_iter().map(|candidates| FileJob { scope: inside.clone(), candidates, declared: Some(pos), may_be_absent }));
+                self.files
+                    .extend(configurations.into_iter().map(|candidates| FileJob {
+                        scope: inside.clone(),
+                        candidates,
+                        declared: Some(pos),
+                        may_be_absent,
+                    }));
             }
         }
         id
     }
 
-    fn add_extern_crate(&mut self, module: ModuleId, name: Name, target: Name, macro_use: bool) -> Def {
+    fn add_extern_crate(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        target: Name,
+        macro_use: bool,
+    ) -> Def {
         let krate = self.definitions[module].krate;
         let krate = &mut self.definitions[krate];
-        let known = if target == "self" { Some(Def::Module(krate.root)) } else { krate.externs.get(&target).copied() };
+        let known = if target == "self" {
+            Some(Def::Module(krate.root))
+        } else {
+            krate.externs.get(&target).copied()
+        };
         let def = known.unwrap_or_else(|| Def::Foreign(Foreign::package(&target)));
         krate.macro_imports.extend(macro_use.then_some(def));
         if module == krate.root {

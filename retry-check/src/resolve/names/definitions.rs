@@ -87,7 +87,6 @@ pub enum Def {
 pub type Defs = SmallVec<[Def; 1]>;
 
 pub struct Crate {
-    pub name: Name,
     /// `None` for the prelude.
     pub package: Option<PackageId>,
     pub root: ModuleId,
@@ -198,21 +197,29 @@ pub struct Macro {
 
 /// The values listed under `name`.
 pub fn named<T>(all: &[(Name, T)], name: Name) -> impl Iterator<Item = &T> {
-    all.iter().filter(move |(each, _)| *each == name).map(|(_, value)| value)
+    all.iter()
+        .filter(move |(each, _)| *each == name)
+        .map(|(_, value)| value)
 }
 
 impl Function {
     /// The scope of the block that opens at `brace`.
     pub fn block(&self, brace: Pos) -> Option<ModuleId> {
         let at = |pos: &Pos| (pos.file, pos.line, pos.column);
-        self.blocks.iter().find(|(pos, _)| at(pos) == at(&brace)).map(|&(_, module)| module)
+        self.blocks
+            .iter()
+            .find(|(pos, _)| at(pos) == at(&brace))
+            .map(|&(_, module)| module)
     }
 }
 
 impl Definitions {
     /// Every function but the prelude's.
     pub fn written_functions(&self) -> impl Iterator<Item = (FnId, &Function)> {
-        (0..).map(FnId).zip(&self.functions).filter(|(_, function)| !self.is_prelude(function.module))
+        (0..)
+            .map(FnId)
+            .zip(&self.functions)
+            .filter(|(_, function)| !self.is_prelude(function.module))
     }
 
     pub fn is_prelude(&self, module: ModuleId) -> bool {
@@ -230,12 +237,16 @@ impl Definitions {
 
     /// The nearest module that is not a block.
     pub fn named_module(&self, module: ModuleId) -> ModuleId {
-        self.ancestors(module).find(|&each| self[each].function.is_none()).unwrap_or(module)
+        self.ancestors(module)
+            .find(|&each| self[each].function.is_none())
+            .unwrap_or(module)
     }
 
     /// What `super` stands for.
     pub fn parent_module(&self, module: ModuleId) -> Option<ModuleId> {
-        self[self.named_module(module)].parent.map(|parent| self.named_module(parent))
+        self[self.named_module(module)]
+            .parent
+            .map(|parent| self.named_module(parent))
     }
 
     pub fn module_path(&self, module: ModuleId) -> String {
@@ -261,10 +272,17 @@ impl Definitions {
                 _ => None,
             }
         }
-        let Function { name, module, container, .. } = &self[id];
+        let Function {
+            name,
+            module,
+            container,
+            ..
+        } = &self[id];
         let container = match *container {
             Container::Module => None,
-            Container::Impl(id) => type_name(&self[id].self_type).or(self[id].trait_path.as_ref().map(Path::name)),
+            Container::Impl(id) => {
+                type_name(&self[id].self_type).or(self[id].trait_path.as_ref().map(Path::name))
+            }
             Container::Trait(id) => Some(self[id].name),
         };
         match container {

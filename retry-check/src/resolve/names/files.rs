@@ -50,7 +50,10 @@ impl Candidate {
 
 impl Location {
     fn children(&self) -> PathBuf {
-        self.stem.map_or_else(|| self.directory.clone(), |stem| self.directory.join(stem.as_str()))
+        self.stem.map_or_else(
+            || self.directory.clone(),
+            |stem| self.directory.join(stem.as_str()),
+        )
     }
 
     /// The location inside `mod name { .. }`.
@@ -59,38 +62,79 @@ impl Location {
             Some(path) => self.directory.join(path),
             None => self.children().join(name.as_str()),
         };
-        Self { directory, stem: None, chain: self.chain.clone() }
+        Self {
+            directory,
+            stem: None,
+            chain: self.chain.clone(),
+        }
     }
 
     /// For each configuration of `mod name;`, the files to try in turn.
     pub fn candidates(&self, name: Name, module: &Module) -> Vec<Vec<Candidate>> {
-        let chosen = module.paths.iter().map(|path| vec![Candidate::at(self.directory.join(path))]);
+        let chosen = module
+            .paths
+            .iter()
+            .map(|path| vec![Candidate::at(self.directory.join(path))]);
         let usual = module.default_path.then(|| {
             let directory = self.children();
-            vec![Candidate { path: directory.join(format!("{name}.rs")), stem: Some(name) }, Candidate::at(directory.join(name.as_str()).join("mod.rs"))]
+            vec![
+                Candidate {
+                    path: directory.join(format!("{name}.rs")),
+                    stem: Some(name),
+                },
+                Candidate::at(directory.join(name.as_str()).join("mod.rs")),
+            ]
         });
         chosen.chain(usual).collect()
     }
 
     /// The file of `include!(path)`.
     pub fn included(&self, path: &str) -> Option<Candidate> {
-        Some(Candidate::at(self.chain.as_ref()?.file.parent()?.join(path)))
+        Some(Candidate::at(
+            self.chain.as_ref()?.file.parent()?.join(path),
+        ))
     }
 
     /// Reads the first of the files that exists, as a module inside this one.
-    pub fn load(&self, candidates: &[Candidate], id: FileId, with_tests: bool) -> Result<Loaded, Failure> {
+    pub fn load(
+        &self,
+        candidates: &[Candidate],
+        id: FileId,
+        with_tests: bool,
+    ) -> Result<Loaded, Failure> {
         for Candidate { path, stem } in candidates {
             let (file, text) = match read_module(path) {
                 Ok(read) => read,
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+                {
+                    continue;
+                }
                 Err(error) => return Err(Failure::Unreadable(path.clone(), error.to_string())),
             };
-            if std::iter::successors(self.chain.as_deref(), |chain| chain.outer.as_deref()).any(|chain| chain.file == file) {
-                return Err(Failure::Unreadable(path.clone(), "it is a module of itself".to_owned()));
+            if std::iter::successors(self.chain.as_deref(), |chain| chain.outer.as_deref())
+                .any(|chain| chain.file == file)
+            {
+                return Err(Failure::Unreadable(
+                    path.clone(),
+                    "it is a module of itself".to_owned(),
+                ));
             }
-            let chain = Some(Arc::new(Chain { file, outer: self.chain.clone() }));
-            let location = Self { directory: path.parent().unwrap_or(path).into(), stem: *stem, chain };
-            return Ok(Loaded { path: path.clone(), bytes: text.len(), location, items: lower::file(&text.into(), id, with_tests) });
+            let chain = Some(Arc::new(Chain {
+                file,
+                outer: self.chain.clone(),
+            }));
+            let location = Self {
+                directory: path.parent().unwrap_or(path).into(),
+                stem: *stem,
+                chain,
+            };
+            return Ok(Loaded {
+                path: path.clone(),
+                bytes: text.len(),
+                location,
+                items: lower::file(&text.into(), id, with_tests),
+            });
         }
         Err(Failure::Missing)
     }

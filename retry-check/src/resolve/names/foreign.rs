@@ -7,12 +7,73 @@ use crate::lower::Name;
 
 /// The crates whose containers, iterators and futures `prelude.rs` stands in for.
 const MODELLED: [&str; 30] = [
-    "std", "actix_web", "ahash", "anyhow", "arc_swap", "arrayvec", "async_lock", "async_once_cell", "async_std", "axum", "crossbeam_channel", "dashmap", "flume", "fnv", "futures", "futures_core", "futures_lite", "futures_util", "fxhash", "hashbrown", "indexmap", "itertools", "once_cell", "parking_lot", "rayon", "retry_runtime", "rustc_hash", "smallvec", "tokio", "tokio_stream",
+    "std",
+    "actix_web",
+    "ahash",
+    "anyhow",
+    "arc_swap",
+    "arrayvec",
+    "async_lock",
+    "async_once_cell",
+    "async_std",
+    "axum",
+    "crossbeam_channel",
+    "dashmap",
+    "flume",
+    "fnv",
+    "futures",
+    "futures_core",
+    "futures_lite",
+    "futures_util",
+    "fxhash",
+    "hashbrown",
+    "indexmap",
+    "itertools",
+    "once_cell",
+    "parking_lot",
+    "rayon",
+    "retry_runtime",
+    "rustc_hash",
+    "smallvec",
+    "tokio",
+    "tokio_stream",
 ];
 
 /// What is in scope everywhere and has no stand-in.
 const BUILT_IN: [&str; 33] = [
-    "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64", "String", "Send", "Sync", "Sized", "Unpin", "Copy", "Clone", "Drop", "Eq", "PartialEq", "Ord", "PartialOrd", "ToString", "ToOwned", "Extend", "drop",
+    "bool",
+    "char",
+    "str",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+    "u128",
+    "usize",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "i128",
+    "isize",
+    "f32",
+    "f64",
+    "String",
+    "Send",
+    "Sync",
+    "Sized",
+    "Unpin",
+    "Copy",
+    "Clone",
+    "Drop",
+    "Eq",
+    "PartialEq",
+    "Ord",
+    "PartialOrd",
+    "ToString",
+    "ToOwned",
+    "Extend",
+    "drop",
 ];
 
 /// A foreign path without its modules, which re-exports make unreliable.
@@ -28,13 +89,26 @@ pub struct Foreign {
 
 impl Foreign {
     pub fn package(name: &str) -> Self {
-        let krate = if matches!(name, "core" | "alloc") { "std".into() } else { name.replace('-', "_") };
-        Self { krate: Name::from(&krate), parent: Name::default(), name: Name::default() }
+        let krate = if matches!(name, "core" | "alloc") {
+            "std".into()
+        } else {
+            name.replace('-', "_")
+        };
+        Self {
+            krate: Name::from(&krate),
+            parent: Name::default(),
+            name: Name::default(),
+        }
     }
 
     pub fn child(self, name: Name) -> Self {
-        let is_type = self.name.starts_with(char::is_uppercase) || BUILT_IN.contains(&self.name.as_str());
-        Self { krate: self.krate, parent: if is_type { self.name } else { Name::default() }, name }
+        let is_type =
+            self.name.starts_with(char::is_uppercase) || BUILT_IN.contains(&self.name.as_str());
+        Self {
+            krate: self.krate,
+            parent: if is_type { self.name } else { Name::default() },
+            name,
+        }
     }
 
     /// Whether it belongs to the standard library or a crate as basic.
@@ -43,14 +117,19 @@ impl Foreign {
     }
 
     pub(super) fn built_in(name: Name) -> Option<Self> {
-        BUILT_IN.contains(&name.as_str()).then(|| Self::package("std").child(name))
+        BUILT_IN
+            .contains(&name.as_str())
+            .then(|| Self::package("std").child(name))
     }
 }
 
 impl fmt::Display for Foreign {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", self.krate)?;
-        [self.parent, self.name].iter().filter(|name| !name.is_empty()).try_for_each(|name| write!(out, "::{name}"))
+        [self.parent, self.name]
+            .iter()
+            .filter(|name| !name.is_empty())
+            .try_for_each(|name| write!(out, "::{name}"))
     }
 }
 
@@ -60,18 +139,27 @@ impl Definitions {
         let child = parent.child(name);
         // Nearly every crate has an alias of this name.
         let is_modelled = child.parent.is_empty() && (child.is_basic() || name == "Result");
-        let stand_in = is_modelled.then(|| self.in_prelude(name, namespace)).flatten();
+        let stand_in = is_modelled
+            .then(|| self.in_prelude(name, namespace))
+            .flatten();
         stand_in.unwrap_or(Def::Foreign(child))
     }
 
     pub fn in_prelude(&self, name: Name, namespace: Namespace) -> Option<Def> {
         let root = self[PRELUDE].root;
-        self[root].bindings.get(&name)?.iter().find_map(|binding| match &binding.target {
-            Target::Def(def) => self.fits(*def, namespace).then_some(*def),
-            Target::Import(path) => match (self.in_prelude(path.segments[0].name, Namespace::Type), path.segments.get(1)) {
-                (Some(Def::Adt(adt)), Some(variant)) => self.variant(adt, variant.name),
-                _ => self.in_prelude(path.name(), namespace),
-            },
-        })
+        self[root]
+            .bindings
+            .get(&name)?
+            .iter()
+            .find_map(|binding| match &binding.target {
+                Target::Def(def) => self.fits(*def, namespace).then_some(*def),
+                Target::Import(path) => match (
+                    self.in_prelude(path.segments[0].name, Namespace::Type),
+                    path.segments.get(1),
+                ) {
+                    (Some(Def::Adt(adt)), Some(variant)) => self.variant(adt, variant.name),
+                    _ => self.in_prelude(path.name(), namespace),
+                },
+            })
     }
 }

@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use super::{AdtId, Binding, CrateId, Def, Definitions, Defs, Foreign, Glob, ModuleId, Target, TraitId};
+use super::{
+    AdtId, Binding, CrateId, Def, Definitions, Defs, Foreign, Glob, ModuleId, Target, TraitId,
+};
 use crate::lower::facts::Path;
 use crate::lower::{Name, dollar_crate_index};
 
@@ -27,7 +29,13 @@ impl Definitions {
     /// Resolves as much of `path` as modules and enums decide, and says how many segments that is.
     /// The rest are associated items of the result.
     pub fn resolve(&self, scope: ModuleId, path: &Path, namespace: Namespace) -> (Defs, usize) {
-        self.walk(scope, path, namespace, false, &mut |module, name, namespace| self.remembered(module, name, namespace))
+        self.walk(
+            scope,
+            path,
+            namespace,
+            false,
+            &mut |module, name, namespace| self.remembered(module, name, namespace),
+        )
     }
 
     fn remembered(&self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
@@ -35,35 +43,70 @@ impl Definitions {
             return Defs::new();
         }
         let answers = &self[module].answers;
-        if let Some(known) = answers.read().ok().and_then(|answers| answers.get(&(name, namespace)).cloned()) {
+        if let Some(known) = answers
+            .read()
+            .ok()
+            .and_then(|answers| answers.get(&(name, namespace)).cloned())
+        {
             return known;
         }
         let found = self.search().defs(module, name, namespace);
-        if self.is_complete && let Ok(mut answers) = answers.write() {
+        if self.is_complete
+            && let Ok(mut answers) = answers.write()
+        {
             answers.insert((name, namespace), found.clone());
         }
         found
     }
 
     fn search(&self) -> Search<'_> {
-        Search { definitions: self, answers: FxHashMap::default() }
+        Search {
+            definitions: self,
+            answers: FxHashMap::default(),
+        }
     }
 
     pub(super) fn glob_sources(&self, module: ModuleId, glob: &Glob) -> Defs {
         self.search().import(module, &glob.path, Namespace::Type)
     }
 
-    fn walk(&self, scope: ModuleId, path: &Path, namespace: Namespace, is_import: bool, member: &mut dyn FnMut(ModuleId, Name, Namespace) -> Defs) -> (Defs, usize) {
-        let namespace_at = |index: usize| if index + 1 == path.segments.len() { namespace } else { Namespace::Type };
-        let Some(first) = path.segments.first() else { return (Defs::new(), 0) };
+    fn walk(
+        &self,
+        scope: ModuleId,
+        path: &Path,
+        namespace: Namespace,
+        is_import: bool,
+        member: &mut dyn FnMut(ModuleId, Name, Namespace) -> Defs,
+    ) -> (Defs, usize) {
+        let namespace_at = |index: usize| {
+            if index + 1 == path.segments.len() {
+                namespace
+            } else {
+                Namespace::Type
+            }
+        };
+        let Some(first) = path.segments.first() else {
+            return (Defs::new(), 0);
+        };
         let krate = &self[self[scope].krate];
         let mut found = match (first.name.as_str(), dollar_crate_index(first.name)) {
             (_, Some(index)) => smallvec![Def::Module(self[CrateId(index)].root)],
             ("crate", _) => smallvec![Def::Module(krate.root)],
             ("self", _) => smallvec![Def::Module(self.named_module(scope))],
-            ("super", _) => self.parent_module(scope).map(Def::Module).into_iter().collect(),
-            _ if krate.is_edition_2015 && (is_import || path.global) => self.lexical(krate.root, first.name, namespace_at(0), member),
-            _ if path.global => krate.externs.get(&first.name).copied().into_iter().collect(),
+            ("super", _) => self
+                .parent_module(scope)
+                .map(Def::Module)
+                .into_iter()
+                .collect(),
+            _ if krate.is_edition_2015 && (is_import || path.global) => {
+                self.lexical(krate.root, first.name, namespace_at(0), member)
+            }
+            _ if path.global => krate
+                .externs
+                .get(&first.name)
+                .copied()
+                .into_iter()
+                .collect(),
             _ => self.lexical(scope, first.name, namespace_at(0), member),
         };
         for (index, segment) in path.segments.iter().enumerate().skip(1) {
@@ -71,9 +114,13 @@ impl Definitions {
             let mut next = Defs::new();
             for &def in &found {
                 match def {
-                    Def::Module(module) if name == "super" => next.extend(self.parent_module(module).map(Def::Module)),
+                    Def::Module(module) if name == "super" => {
+                        next.extend(self.parent_module(module).map(Def::Module))
+                    }
                     Def::Module(module) => match member(module, name, namespace) {
-                        members if members.is_empty() => next.extend(self.through_foreign_globs(module, name, namespace)),
+                        members if members.is_empty() => {
+                            next.extend(self.through_foreign_globs(module, name, namespace))
+                        }
                         members => next.extend(members),
                     },
                     Def::Adt(adt) => next.extend(self.variant(adt, name)),
@@ -91,9 +138,22 @@ impl Definitions {
         (found, path.segments.len())
     }
 
-    fn lexical(&self, scope: ModuleId, name: Name, namespace: Namespace, member: &mut dyn FnMut(ModuleId, Name, Namespace) -> Defs) -> Defs {
-        let scopes = || self.ancestors(scope).scan(true, |goes_on, module| std::mem::replace(goes_on, self[module].function.is_some()).then_some(module));
-        if let Some(found) = scopes().map(|module| member(module, name, namespace)).find(|found| !found.is_empty()) {
+    fn lexical(
+        &self,
+        scope: ModuleId,
+        name: Name,
+        namespace: Namespace,
+        member: &mut dyn FnMut(ModuleId, Name, Namespace) -> Defs,
+    ) -> Defs {
+        let scopes = || {
+            self.ancestors(scope).scan(true, |goes_on, module| {
+                std::mem::replace(goes_on, self[module].function.is_some()).then_some(module)
+            })
+        };
+        if let Some(found) = scopes()
+            .map(|module| member(module, name, namespace))
+            .find(|found| !found.is_empty())
+        {
             return found;
         }
         let krate = &self[self[scope].krate];
@@ -102,15 +162,24 @@ impl Definitions {
             Namespace::Type => krate.externs.get(&name).copied(),
             Namespace::Value => None,
         };
-        let implied = implied.or_else(|| Foreign::built_in(name).map(Def::Foreign)).or_else(|| self.in_prelude(name, namespace));
+        let implied = implied
+            .or_else(|| Foreign::built_in(name).map(Def::Foreign))
+            .or_else(|| self.in_prelude(name, namespace));
         match implied {
             Some(def) => smallvec![def],
-            None => scopes().flat_map(|module| self.through_foreign_globs(module, name, namespace)).collect(),
+            None => scopes()
+                .flat_map(|module| self.through_foreign_globs(module, name, namespace))
+                .collect(),
         }
     }
 
     /// What `name` would be in each foreign module that a glob brings into `module`.
-    pub(super) fn through_foreign_globs(&self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
+    pub(super) fn through_foreign_globs(
+        &self,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+    ) -> Defs {
         let mut parents = Vec::new();
         self.each_glob_source(module, &mut |source| {
             if let Def::Foreign(parent) = source {
@@ -119,14 +188,20 @@ impl Definitions {
         });
         // Whatever matters in a basic crate has a stand-in, so the others are the likelier.
         parents.sort_by_key(|parent| parent.is_basic());
-        parents.into_iter().map(|parent| self.foreign_child(parent, name, namespace)).collect()
+        parents
+            .into_iter()
+            .map(|parent| self.foreign_child(parent, name, namespace))
+            .collect()
     }
 
     /// Visits what the globs of `module` import from, and what their visible globs do in turn.
     fn each_glob_source(&self, module: ModuleId, visit: &mut dyn FnMut(Def)) {
         let (mut pending, mut seen) = (vec![module], FxHashSet::default());
         while let Some(next) = pending.pop() {
-            let visible = self[next].globs.iter().filter(|glob| self.sees(module, glob.visible_in));
+            let visible = self[next]
+                .globs
+                .iter()
+                .filter(|glob| self.sees(module, glob.visible_in));
             for &source in visible.filter_map(|glob| glob.sources.as_ref()).flatten() {
                 match source {
                     Def::Module(source) if !seen.insert(source) => continue,
@@ -139,16 +214,24 @@ impl Definitions {
     }
 
     pub fn variant(&self, adt: AdtId, name: Name) -> Option<Def> {
-        let index = self[adt].facts.variants.iter().position(|variant| variant.name == name)?;
+        let index = self[adt]
+            .facts
+            .variants
+            .iter()
+            .position(|variant| variant.name == name)?;
         Some(Def::Variant(adt, index as u32))
     }
 
     pub(super) fn fits(&self, def: Def, namespace: Namespace) -> bool {
         match (def, namespace) {
             (Def::Foreign(_), _) | (Def::Macro(_), Namespace::Macro) => true,
-            (Def::Macro(_), _) | (_, Namespace::Macro) | (Def::Function(_), Namespace::Type) => false,
+            (Def::Macro(_), _) | (_, Namespace::Macro) | (Def::Function(_), Namespace::Type) => {
+                false
+            }
             (Def::Function(_) | Def::Variant(..), _) | (_, Namespace::Type) => true,
-            (Def::Adt(adt), Namespace::Value) => !self[adt].facts.is_enum && !self[adt].facts.variants[0].has_named_fields,
+            (Def::Adt(adt), Namespace::Value) => {
+                !self[adt].facts.is_enum && !self[adt].facts.variants[0].has_named_fields
+            }
             (Def::Module(_) | Def::Alias(_) | Def::Trait(_), Namespace::Value) => false,
         }
     }
@@ -159,10 +242,16 @@ impl Definitions {
 
     /// Whether code in `scope` may call the trait's methods with method syntax.
     pub fn is_trait_in_scope(&self, scope: ModuleId, wanted: TraitId) -> bool {
-        let blocks = self.ancestors(scope).take_while(|&module| self[module].function.is_some());
+        let blocks = self
+            .ancestors(scope)
+            .take_while(|&module| self[module].function.is_some());
         let mut scopes = blocks.chain([self.named_module(scope)]);
         self.is_prelude(self[wanted].module)
-            || scopes.any(|module| self.remembered(module, self[wanted].name, Namespace::Type).contains(&Def::Trait(wanted)) || self.traits_of(module).contains(&wanted))
+            || scopes.any(|module| {
+                self.remembered(module, self[wanted].name, Namespace::Type)
+                    .contains(&Def::Trait(wanted))
+                    || self.traits_of(module).contains(&wanted)
+            })
     }
 
     /// The traits that a module binds under any name, `_` included.
@@ -177,8 +266,14 @@ impl Definitions {
             let mut search = self.search();
             let mut traits = FxHashSet::default();
             for source in sources {
-                let visible = self[source].bindings.values().flatten().filter(|binding| self.sees(module, binding.visible_in));
-                for def in visible.flat_map(|binding| search.binding(source, binding, Namespace::Type)) {
+                let visible = self[source]
+                    .bindings
+                    .values()
+                    .flatten()
+                    .filter(|binding| self.sees(module, binding.visible_in));
+                for def in
+                    visible.flat_map(|binding| search.binding(source, binding, Namespace::Type))
+                {
                     if let Def::Trait(id) = def {
                         traits.insert(id);
                     }
@@ -191,12 +286,21 @@ impl Definitions {
 
 impl Search<'_> {
     fn defs(&mut self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
-        self.member(module, name, namespace).into_iter().map(|(def, _)| def).collect()
+        self.member(module, name, namespace)
+            .into_iter()
+            .map(|(def, _)| def)
+            .collect()
     }
 
     fn import(&mut self, module: ModuleId, path: &Path, namespace: Namespace) -> Defs {
         let definitions = self.definitions;
-        match definitions.walk(module, path, namespace, true, &mut |module, name, namespace| self.defs(module, name, namespace)) {
+        match definitions.walk(
+            module,
+            path,
+            namespace,
+            true,
+            &mut |module, name, namespace| self.defs(module, name, namespace),
+        ) {
             (found, used) if used == path.segments.len() => found,
             _ => Defs::new(),
         }
@@ -222,14 +326,26 @@ impl Search<'_> {
         }
         self.answers.insert(key, Found::new());
         let mut found = Found::new();
-        for binding in definitions[module].bindings.get(&name).into_iter().flatten() {
-            found.extend(self.binding(module, binding, namespace).into_iter().map(|def| (def, binding.visible_in)));
+        for binding in definitions[module]
+            .bindings
+            .get(&name)
+            .into_iter()
+            .flatten()
+        {
+            found.extend(
+                self.binding(module, binding, namespace)
+                    .into_iter()
+                    .map(|def| (def, binding.visible_in)),
+            );
         }
         // A foreign name's namespace is not known, so it yields to one that is.
         let is_known = |(def, _): &(Def, _)| !matches!(def, Def::Foreign(_));
         let is_foreign_macro = matches!(found[..], [(Def::Foreign(foreign), _)] if foreign.krate == "retry_runtime" && foreign.name == "retry");
         if found.is_empty() || is_foreign_macro && namespace != Namespace::Macro {
-            definitions[module].globs.iter().for_each(|glob| self.glob(module, glob, name, namespace, &mut found));
+            definitions[module]
+                .globs
+                .iter()
+                .for_each(|glob| self.glob(module, glob, name, namespace, &mut found));
         }
         if found.iter().any(is_known) {
             found.retain(|each| is_known(each));
@@ -238,18 +354,41 @@ impl Search<'_> {
         found
     }
 
-    fn glob(&mut self, module: ModuleId, glob: &Glob, name: Name, namespace: Namespace, found: &mut Found) {
+    fn glob(
+        &mut self,
+        module: ModuleId,
+        glob: &Glob,
+        name: Name,
+        namespace: Namespace,
+        found: &mut Found,
+    ) {
         let definitions = self.definitions;
-        for source in glob.sources.clone().unwrap_or_else(|| self.import(module, &glob.path, Namespace::Type)) {
+        for source in glob
+            .sources
+            .clone()
+            .unwrap_or_else(|| self.import(module, &glob.path, Namespace::Type))
+        {
             let members = match source {
                 Def::Module(source) => self.member(source, name, namespace),
-                Def::Adt(adt) => definitions.variant(adt, name).map(|def| (def, None)).into_iter().collect(),
+                Def::Adt(adt) => definitions
+                    .variant(adt, name)
+                    .map(|def| (def, None))
+                    .into_iter()
+                    .collect(),
                 _ => continue,
             };
             for (def, visible_in) in members {
                 // A glob passes a name on no further than both it and the name are visible.
-                let is_narrower = visible_in.is_some_and(|home| definitions.sees(home, glob.visible_in));
-                let entry = (def, if is_narrower { visible_in } else { glob.visible_in });
+                let is_narrower =
+                    visible_in.is_some_and(|home| definitions.sees(home, glob.visible_in));
+                let entry = (
+                    def,
+                    if is_narrower {
+                        visible_in
+                    } else {
+                        glob.visible_in
+                    },
+                );
                 if definitions.sees(module, visible_in) && !found.contains(&entry) {
                     found.push(entry);
                 }

@@ -4,7 +4,9 @@ use super::{Kind, Ty, Types};
 use crate::resolve::names::AdtId;
 
 /// The wrappers whose contents cannot be exchanged through a shared reference.
-const FIXED_CONTENTS: [&str; 11] = ["Arc", "Async", "Box", "HashMap", "Iter", "LazyLock", "Option", "Pin", "Rc", "Result", "Vec"];
+const FIXED_CONTENTS: [&str; 11] = [
+    "Arc", "Async", "Box", "HashMap", "Iter", "LazyLock", "Option", "Pin", "Rc", "Result", "Vec",
+];
 
 impl Ty {
     /// Fills the unknown parts of this type from `other`.
@@ -13,14 +15,19 @@ impl Ty {
             (Kind::Never, Kind::Unknown) => self.clone(),
             (Kind::Unknown | Kind::Never, _) => other.clone(),
             (Kind::Derived(_), Kind::Adt(_) | Kind::Tuple) => other.clone(),
-            (own, theirs) if own == theirs && own != Kind::Dyn && self != other => self.zip(other, Self::refine),
+            (own, theirs) if own == theirs && own != Kind::Dyn && self != other => {
+                self.zip(other, Self::refine)
+            }
             _ => self.clone(),
         }
     }
 
     fn zip(&self, other: &Self, mut merge: impl FnMut(&Self, &Self) -> Self) -> Self {
         let count = self.arguments().len().max(other.arguments().len());
-        Self::new(self.kind(), (0..count).map(|index| merge(self.argument(index), other.argument(index))))
+        Self::new(
+            self.kind(),
+            (0..count).map(|index| merge(self.argument(index), other.argument(index))),
+        )
     }
 
     fn with_hidden(&self, hidden: impl IntoIterator<Item = Self>) -> Self {
@@ -41,9 +48,14 @@ impl Ty {
 impl Types {
     /// The type of a value that is one or the other. Types that differ were coerced to a `dyn`.
     pub fn join(&self, left: &Ty, right: &Ty) -> Ty {
-        let is_own = |ty: &Ty| ty.is_callable() || matches!(ty.kind(), Kind::Adt(adt) if !self.is_prelude(adt));
+        let is_own = |ty: &Ty| {
+            ty.is_callable() || matches!(ty.kind(), Kind::Adt(adt) if !self.is_prelude(adt))
+        };
         let either = |shape: &Ty| {
-            let added = right.members().iter().filter(|member| !left.members().contains(member));
+            let added = right
+                .members()
+                .iter()
+                .filter(|member| !left.members().contains(member));
             shape.with_hidden(left.members().iter().chain(added).cloned())
         };
         match (left.kind(), right.kind()) {
@@ -66,7 +78,11 @@ impl Types {
             Kind::Dyn => declared.with_hidden(actual.members().iter().cloned()),
             Kind::Adt(adt) if !self.has_fixed_contents(adt) => declared.clone(),
             _ if actual.kind() == Kind::Never => declared.map(|part| self.narrow(part, actual)),
-            kind if kind == actual.kind() || matches!((kind, actual.kind()), (Kind::Ref { .. }, Kind::Ref { .. })) => declared.zip(actual, |part, given| self.narrow(part, given)),
+            kind if kind == actual.kind()
+                || matches!((kind, actual.kind()), (Kind::Ref { .. }, Kind::Ref { .. })) =>
+            {
+                declared.zip(actual, |part, given| self.narrow(part, given))
+            }
             _ => declared.map(|part| self.narrow(part, &Ty::UNKNOWN)),
         }
     }

@@ -22,33 +22,64 @@ struct Caller {
 
 impl Solver<'_> {
     /// The method that `receiver.name(..)` calls, if the workspace or the prelude defines it.
-    pub fn method(&self, receiver: &Ty, name: Name, module: ModuleId, container: Container) -> Option<Member> {
+    pub fn method(
+        &self,
+        receiver: &Ty,
+        name: Name,
+        module: ModuleId,
+        container: Container,
+    ) -> Option<Member> {
         let steps: Vec<_> = self.autoderef(receiver).collect();
         let takes_self = |member: &Member| self.types.names[member.functions[0]].facts.has_receiver;
-        let values = || steps.iter().filter(|step| !matches!(step.kind(), Kind::Ref { .. }));
-        let inherent: Vec<_> = values().flat_map(|step| self.inherent(step, name)).filter(takes_self).collect();
-        let forwarded: Vec<_> = values().flat_map(|step| self.of_foreign_traits(step, name)).filter(takes_self).collect();
+        let values = || {
+            steps
+                .iter()
+                .filter(|step| !matches!(step.kind(), Kind::Ref { .. }))
+        };
+        let inherent: Vec<_> = values()
+            .flat_map(|step| self.inherent(step, name))
+            .filter(takes_self)
+            .collect();
+        let forwarded: Vec<_> = values()
+            .flat_map(|step| self.of_foreign_traits(step, name))
+            .filter(takes_self)
+            .collect();
         let traits = self.types.traits_declaring(name);
         if inherent.is_empty() && forwarded.is_empty() && traits.is_empty() {
             return None;
         }
         let mut doubtful = None;
         for step in &steps {
-            for adjusted in [step.clone(), step.clone().reference(false), step.clone().reference(true)] {
+            for adjusted in [
+                step.clone(),
+                step.clone().reference(false),
+                step.clone().reference(true),
+            ] {
                 let accepting = |members: &[Member]| {
-                    let mut accepted = members.iter().filter_map(|member| self.accept(member, &adjusted));
+                    let mut accepted = members
+                        .iter()
+                        .filter_map(|member| self.accept(member, &adjusted));
                     let mut first = accepted.next()?;
-                    let is_twin = |other: &Member| self.self_type_of(other.functions[0]) == self.self_type_of(first.functions[0]);
-                    let twins: Vec<_> = accepted.filter(is_twin).flat_map(|twin| twin.functions).collect();
+                    let is_twin = |other: &Member| {
+                        self.self_type_of(other.functions[0])
+                            == self.self_type_of(first.functions[0])
+                    };
+                    let twins: Vec<_> = accepted
+                        .filter(is_twin)
+                        .flat_map(|twin| twin.functions)
+                        .collect();
                     first.functions.extend(twins);
                     Some(first)
                 };
                 if let Some(found) = accepting(&inherent) {
                     return Some(found);
                 }
-                let mut best = self.trait_method(traits, name, &adjusted, Caller { module, container });
+                let mut best =
+                    self.trait_method(traits, name, &adjusted, Caller { module, container });
                 if !matches!(&best, Some((Fit::Yes, member)) if !self.is_prelude(member)) {
-                    best = accepting(&forwarded).map(|member| (Fit::Yes, member)).or(best);
+                    best = accepting(&forwarded)
+                        .map(|member| (Fit::Yes, member))
+                        .or(best);
                 }
                 match best {
                     Some((Fit::Yes, found)) => return Some(found),
@@ -62,31 +93,54 @@ impl Solver<'_> {
     }
 
     /// The function or constant that `ty::name` names.
-    pub fn associated(&self, ty: &Ty, name: Name, module: ModuleId, container: Container) -> Option<Member> {
+    pub fn associated(
+        &self,
+        ty: &Ty,
+        name: Name,
+        module: ModuleId,
+        container: Container,
+    ) -> Option<Member> {
         let types = self.types;
         let mut inherent = self.inherent(ty, name).into_iter();
         if let Some(mut first) = inherent.next() {
-            let twins: Vec<_> = inherent.filter(|other| self.self_type_of(other.functions[0]) == self.self_type_of(first.functions[0])).collect();
-            first.functions.extend(twins.into_iter().flat_map(|twin| twin.functions));
+            let twins: Vec<_> = inherent
+                .filter(|other| {
+                    self.self_type_of(other.functions[0]) == self.self_type_of(first.functions[0])
+                })
+                .collect();
+            first
+                .functions
+                .extend(twins.into_iter().flat_map(|twin| twin.functions));
             return Some(first);
         }
         let candidates = types.traits_declaring(name).iter().filter_map(|&id| {
             let fit = self.implements(ty, &Kind::Bound(TraitKey::Read(id)).into());
-            let is_foreign = matches!(ty.kind(), Kind::Foreign(_) | Kind::Derived(_) | Kind::Unknown);
-            let suits = (fit == Fit::Yes || fit == Fit::Maybe && !is_foreign) && self.is_in_scope(id, Caller { module, container });
+            let is_foreign = matches!(
+                ty.kind(),
+                Kind::Foreign(_) | Kind::Derived(_) | Kind::Unknown
+            );
+            let suits = (fit == Fit::Yes || fit == Fit::Maybe && !is_foreign)
+                && self.is_in_scope(id, Caller { module, container });
             Some((fit, self.of_trait(id, name, ty, &[]).filter(|_| suits)?))
         });
-        let best = candidates.min_by_key(|(fit, member)| (std::cmp::Reverse(*fit), self.is_prelude(member)));
+        let best = candidates
+            .min_by_key(|(fit, member)| (std::cmp::Reverse(*fit), self.is_prelude(member)));
         match best {
             Some((Fit::Yes, member)) => Some(member),
-            _ => self.of_foreign_traits(ty, name).into_iter().next().or(best.map(|(_, member)| member)),
+            _ => self
+                .of_foreign_traits(ty, name)
+                .into_iter()
+                .next()
+                .or(best.map(|(_, member)| member)),
         }
     }
 
     /// The function `name` of a trait or of one of its supertraits, for `subject`.
     pub fn of_bound(&self, subject: &Ty, bounds: &[Ty], name: Name) -> Option<Member> {
         bounds.iter().find_map(|bound| match bound.kind() {
-            Kind::Bound(TraitKey::Read(id)) => self.of_trait(id, name, subject, bound.trait_arguments()),
+            Kind::Bound(TraitKey::Read(id)) => {
+                self.of_trait(id, name, subject, bound.trait_arguments())
+            }
             _ => None,
         })
     }
@@ -95,7 +149,9 @@ impl Solver<'_> {
     pub fn of_foreign_traits(&self, ty: &Ty, name: Name) -> Vec<Member> {
         let types = self.types;
         let is_undeclared = |id: ImplId| match types.header(id).trait_key() {
-            Some(TraitKey::Read(owner)) => named(&types.names[owner].functions, name).next().is_none(),
+            Some(TraitKey::Read(owner)) => {
+                named(&types.names[owner].functions, name).next().is_none()
+            }
             _ => types.header(id).bound.is_some(),
         };
         self.of_impls(ty, name, is_undeclared)
@@ -107,10 +163,13 @@ impl Solver<'_> {
             Kind::Derived(lineage) => Some(lineage),
             Kind::Foreign(foreign) => Some(Lineage::of(foreign)),
             Kind::ForeignValue(value) => self.lineage(&Self::result_of(value)),
-            _ => self.bounds_of(&step).iter().find_map(|bound| match bound.kind() {
-                Kind::Bound(TraitKey::Foreign(foreign)) => Some(Lineage::of(foreign)),
-                _ => None,
-            }),
+            _ => self
+                .bounds_of(&step)
+                .iter()
+                .find_map(|bound| match bound.kind() {
+                    Kind::Bound(TraitKey::Foreign(foreign)) => Some(Lineage::of(foreign)),
+                    _ => None,
+                }),
         })
     }
 
@@ -123,34 +182,90 @@ impl Solver<'_> {
     fn of_impls(&self, ty: &Ty, name: Name, is_wanted: impl Fn(ImplId) -> bool) -> Vec<Member> {
         let mut found = Vec::new();
         for &id in self.types.impls_for(ty) {
-            let functions: SmallVec<_> = named(&self.types.names[id].functions, name).copied().collect();
+            let functions: SmallVec<_> = named(&self.types.names[id].functions, name)
+                .copied()
+                .collect();
             if functions.is_empty() || !is_wanted(id) {
                 continue;
             }
-            let is_on_reference = matches!(self.types.header(id).self_type.kind(), Kind::Ref { .. });
-            let subject = if is_on_reference { Ty::new(self.types.header(id).self_type.kind(), [ty.without_references().clone()]) } else { ty.clone() };
-            found.extend(self.apply(id, &subject, &[]).map(|(fit, generics)| (fit, Member { functions, generics })));
+            let is_on_reference =
+                matches!(self.types.header(id).self_type.kind(), Kind::Ref { .. });
+            let subject = if is_on_reference {
+                Ty::new(
+                    self.types.header(id).self_type.kind(),
+                    [ty.without_references().clone()],
+                )
+            } else {
+                ty.clone()
+            };
+            found.extend(self.apply(id, &subject, &[]).map(|(fit, generics)| {
+                (
+                    fit,
+                    Member {
+                        functions,
+                        generics,
+                    },
+                )
+            }));
         }
         found.sort_by_key(|(fit, _)| std::cmp::Reverse(*fit));
         found.into_iter().map(|(_, member)| member).collect()
     }
 
-    fn of_trait(&self, id: TraitId, name: Name, subject: &Ty, trait_arguments: &[Ty]) -> Option<Member> {
+    fn of_trait(
+        &self,
+        id: TraitId,
+        name: Name,
+        subject: &Ty,
+        trait_arguments: &[Ty],
+    ) -> Option<Member> {
         let function = *named(&self.types.names[id].functions, name).next()?;
-        Some(Member { functions: smallvec![function], generics: [subject].into_iter().chain(trait_arguments).cloned().collect() })
+        Some(Member {
+            functions: smallvec![function],
+            generics: [subject]
+                .into_iter()
+                .chain(trait_arguments)
+                .cloned()
+                .collect(),
+        })
     }
 
     /// The member, if its `self` parameter has the type `receiver`.
     fn accept(&self, member: &Member, receiver: &Ty) -> Option<Member> {
-        let declared = self.types.signature(member.functions[0]).parameters.first()?.substitute(&member.generics);
+        let declared = self
+            .types
+            .signature(member.functions[0])
+            .parameters
+            .first()?
+            .substitute(&member.generics);
         // References that patterns and iterators add or drop are not tracked, so `&mut` may be `&`.
-        let same = |left: &Ty, right: &Ty| left.kind() == right.kind() || matches!((left.kind(), right.kind()), (Kind::Ref { mutable: true }, Kind::Ref { .. }));
-        let is_wrapped = declared != self.self_type_of(member.functions[0]).substitute(&member.generics) || matches!(declared.kind(), Kind::Ref { .. });
-        let fits = same(&declared, receiver) && (!is_wrapped || same(declared.argument(0), receiver.argument(0)));
-        fits.then(|| Member { functions: member.functions.clone(), generics: member.generics.clone() })
+        let same = |left: &Ty, right: &Ty| {
+            left.kind() == right.kind()
+                || matches!(
+                    (left.kind(), right.kind()),
+                    (Kind::Ref { mutable: true }, Kind::Ref { .. })
+                )
+        };
+        let is_wrapped = declared
+            != self
+                .self_type_of(member.functions[0])
+                .substitute(&member.generics)
+            || matches!(declared.kind(), Kind::Ref { .. });
+        let fits = same(&declared, receiver)
+            && (!is_wrapped || same(declared.argument(0), receiver.argument(0)));
+        fits.then(|| Member {
+            functions: member.functions.clone(),
+            generics: member.generics.clone(),
+        })
     }
 
-    fn trait_method(&self, traits: &[TraitId], name: Name, receiver: &Ty, caller: Caller) -> Option<(Fit, Member)> {
+    fn trait_method(
+        &self,
+        traits: &[TraitId],
+        name: Name,
+        receiver: &Ty,
+        caller: Caller,
+    ) -> Option<(Fit, Member)> {
         let types = self.types;
         let candidates = traits.iter().filter_map(|&id| {
             let mut member = self.of_trait(id, name, &Ty::UNKNOWN, &[])?;
@@ -179,7 +294,9 @@ impl Solver<'_> {
     }
 
     fn is_prelude(&self, member: &Member) -> bool {
-        self.types.names.is_prelude(self.types.names[member.functions[0]].module)
+        self.types
+            .names
+            .is_prelude(self.types.names[member.functions[0]].module)
     }
 
     fn self_type_of(&self, function: FnId) -> &Ty {

@@ -33,9 +33,15 @@ impl Signature {
     pub fn callable_bound(&self, types: &Types, parameter: &Ty) -> Option<&Ty> {
         let callable = Kind::Bound(TraitKey::Read(types.known.callable));
         match parameter.kind() {
-            Kind::Param(_) => self.predicates.iter().find(|(subject, bound)| subject == parameter && bound.kind() == callable).map(|(_, bound)| bound),
+            Kind::Param(_) => self
+                .predicates
+                .iter()
+                .find(|(subject, bound)| subject == parameter && bound.kind() == callable)
+                .map(|(_, bound)| bound),
             Kind::Ref { .. } => self.callable_bound(types, parameter.argument(0)),
-            Kind::Adt(adt) if types.is_prelude(adt) => self.callable_bound(types, parameter.argument(0)),
+            Kind::Adt(adt) if types.is_prelude(adt) => {
+                self.callable_bound(types, parameter.argument(0))
+            }
             _ => None,
         }
     }
@@ -53,18 +59,33 @@ impl Types {
             Container::Module => (Vec::new(), Ty::UNKNOWN, Vec::new()),
             Container::Impl(block) => {
                 let header = self.header(block);
-                (header.generics.clone(), header.self_type.clone(), header.predicates.clone())
+                (
+                    header.generics.clone(),
+                    header.self_type.clone(),
+                    header.predicates.clone(),
+                )
             }
             Container::Trait(owner) => {
-                let generics: Vec<_> = [Name::from("Self")].into_iter().chain(self.names[owner].generics.names()).collect();
-                let own_bound = Ty::new(Kind::Bound(TraitKey::Read(owner)), Ty::parameters(generics.len()).skip(1));
+                let generics: Vec<_> = [Name::from("Self")]
+                    .into_iter()
+                    .chain(self.names[owner].generics.names())
+                    .collect();
+                let own_bound = Ty::new(
+                    Kind::Bound(TraitKey::Read(owner)),
+                    Ty::parameters(generics.len()).skip(1),
+                );
                 let self_type = Ty::from(Kind::Param(0));
                 (generics, self_type.clone(), vec![(self_type, own_bound)])
             }
         };
         let inherited = generics.len();
         generics.extend(facts.generics.names());
-        let scope = TypeScope { names: &self.names, module: function.module, generics: &generics, self_type: &self_type };
+        let scope = TypeScope {
+            names: &self.names,
+            module: function.module,
+            generics: &generics,
+            self_type: &self_type,
+        };
         if let Container::Trait(owner) = function.container {
             predicates.extend(scope.predicates(&self.names[owner].generics));
         }
@@ -74,29 +95,54 @@ impl Types {
         let mut make_generic = |dynamic: &Ty| {
             let parameter = Ty::from(Kind::Param(count));
             count += 1;
-            predicates.extend(dynamic.bounds().map(|bound| (parameter.clone(), bound.clone())));
+            predicates.extend(
+                dynamic
+                    .bounds()
+                    .map(|bound| (parameter.clone(), bound.clone())),
+            );
             parameter
         };
-        let parameters = facts.parameters.iter().enumerate().map(|(index, written)| match scope.ty(written) {
-            receiver if index == 0 && facts.has_receiver => receiver,
-            ty => ty.replace_dyns(&mut make_generic),
-        });
+        let parameters =
+            facts
+                .parameters
+                .iter()
+                .enumerate()
+                .map(|(index, written)| match scope.ty(written) {
+                    receiver if index == 0 && facts.has_receiver => receiver,
+                    ty => ty.replace_dyns(&mut make_generic),
+                });
         let parameters = parameters.collect();
 
         let output = scope.ty(&facts.output);
         let mut dyns = 0..;
         let mut note_origin = |dynamic: &Ty| {
-            let origin = Ty::new(Kind::Returned(id, dyns.next().unwrap_or_default()), Ty::parameters(count as usize));
+            let origin = Ty::new(
+                Kind::Returned(id, dyns.next().unwrap_or_default()),
+                Ty::parameters(count as usize),
+            );
             Ty::new(Kind::Dyn, dynamic.bounds().cloned().chain([origin]))
         };
         let is_final = facts.body.is_some() && function.container.is_final();
-        let result = if is_final { output.replace_dyns(&mut note_origin) } else { output.clone() };
-        let result = if facts.is_async { self.future_of(result) } else { result };
+        let result = if is_final {
+            output.replace_dyns(&mut note_origin)
+        } else {
+            output.clone()
+        };
+        let result = if facts.is_async {
+            self.future_of(result)
+        } else {
+            result
+        };
 
         let is_conversion = |bound: &Ty| matches!(bound.kind(), Kind::Bound(TraitKey::Read(id)) if self.names.is_prelude(self.names[id].module) && id != self.known.callable);
         let mut steers = vec![false; count as usize];
         for (subject, bound) in predicates.iter().filter(|(_, bound)| !is_conversion(bound)) {
-            let trait_arguments = if bound.kind() == Kind::Bound(TraitKey::Read(self.known.callable)) { &[] } else { bound.trait_arguments() };
+            let trait_arguments =
+                if bound.kind() == Kind::Bound(TraitKey::Read(self.known.callable)) {
+                    &[]
+                } else {
+                    bound.trait_arguments()
+                };
             for ty in trait_arguments.iter().chain([subject]) {
                 ty.any(&mut |part| {
                     if let Kind::Param(index) = part.kind() {
@@ -106,6 +152,15 @@ impl Types {
                 });
             }
         }
-        Signature { generics, inherited, steers, self_type, parameters, output, result, predicates }
+        Signature {
+            generics,
+            inherited,
+            steers,
+            self_type,
+            parameters,
+            output,
+            result,
+            predicates,
+        }
     }
 }

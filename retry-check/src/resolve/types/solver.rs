@@ -30,7 +30,12 @@ pub struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(types: &'a Types, predicates: &'a [(Ty, Ty)]) -> Self {
-        Self { types, predicates, depth: Cell::new(0), steps: Cell::new(0) }
+        Self {
+            types,
+            predicates,
+            depth: Cell::new(0),
+            steps: Cell::new(0),
+        }
     }
 
     fn deeper<T: Default>(&self, work: impl FnOnce() -> T) -> T {
@@ -51,7 +56,9 @@ impl<'a> Solver<'a> {
         match ty.kind() {
             _ if !ty.is_generic() => ty.clone(),
             Kind::Param(index) => Ty::at(generics, index as usize).clone(),
-            Kind::Projection(name) => self.project(&self.instantiate(ty.argument(0), generics), name),
+            Kind::Projection(name) => {
+                self.project(&self.instantiate(ty.argument(0), generics), name)
+            }
             _ => ty.map(|argument| self.instantiate(argument, generics)),
         }
     }
@@ -60,19 +67,35 @@ impl<'a> Solver<'a> {
     pub fn bounds_of(&self, ty: &Ty) -> Vec<Ty> {
         let mut bounds: Vec<Ty> = match ty.kind() {
             Kind::Dyn => ty.bounds().cloned().collect(),
-            Kind::Param(_) | Kind::Projection(_) => self.predicates.iter().filter(|(subject, _)| subject == ty).map(|(_, bound)| bound.clone()).collect(),
+            Kind::Param(_) | Kind::Projection(_) => self
+                .predicates
+                .iter()
+                .filter(|(subject, _)| subject == ty)
+                .map(|(_, bound)| bound.clone())
+                .collect(),
             _ => return Vec::new(),
         };
         if let Kind::Projection(name) = ty.kind() {
             let base = ty.argument(0);
             for bound in self.deeper(|| self.bounds_of(base)) {
-                self.in_trait(base, &bound, &mut bounds, |scope, definition| named(&definition.types, name).flatten().filter_map(|path| scope.bound(path)).collect());
+                self.in_trait(base, &bound, &mut bounds, |scope, definition| {
+                    named(&definition.types, name)
+                        .flatten()
+                        .filter_map(|path| scope.bound(path))
+                        .collect()
+                });
             }
         }
         let mut next = 0;
-        while let Some(bound) = bounds.get(next).filter(|_| next < MAX_DEPTH as usize).cloned() {
+        while let Some(bound) = bounds
+            .get(next)
+            .filter(|_| next < MAX_DEPTH as usize)
+            .cloned()
+        {
             self.in_trait(ty, &bound, &mut bounds, |scope, definition| {
-                let of_self = scope.predicates(&definition.generics).filter(|(subject, _)| subject.kind() == Kind::Param(0));
+                let of_self = scope
+                    .predicates(&definition.generics)
+                    .filter(|(subject, _)| subject.kind() == Kind::Param(0));
                 of_self.map(|(_, bound)| bound).collect()
             });
             next += 1;
@@ -81,12 +104,35 @@ impl<'a> Solver<'a> {
     }
 
     /// Adds the bounds that `read` finds in the definition of the trait that `subject` is bound by.
-    fn in_trait(&self, subject: &Ty, bound: &Ty, bounds: &mut Vec<Ty>, read: impl FnOnce(TypeScope<'_>, &crate::resolve::names::Trait) -> Vec<Ty>) {
-        let Kind::Bound(TraitKey::Read(id)) = bound.kind() else { return };
+    fn in_trait(
+        &self,
+        subject: &Ty,
+        bound: &Ty,
+        bounds: &mut Vec<Ty>,
+        read: impl FnOnce(TypeScope<'_>, &crate::resolve::names::Trait) -> Vec<Ty>,
+    ) {
+        let Kind::Bound(TraitKey::Read(id)) = bound.kind() else {
+            return;
+        };
         let names = &self.types.names;
-        let generics: Vec<_> = [Name::from("Self")].into_iter().chain(names[id].generics.names()).collect();
-        let arguments: Vec<_> = [subject].into_iter().chain(bound.trait_arguments()).cloned().collect();
-        for found in read(TypeScope { names, module: names[id].module, generics: &generics, self_type: &Ty::UNKNOWN }, &names[id]) {
+        let generics: Vec<_> = [Name::from("Self")]
+            .into_iter()
+            .chain(names[id].generics.names())
+            .collect();
+        let arguments: Vec<_> = [subject]
+            .into_iter()
+            .chain(bound.trait_arguments())
+            .cloned()
+            .collect();
+        for found in read(
+            TypeScope {
+                names,
+                module: names[id].module,
+                generics: &generics,
+                self_type: &Ty::UNKNOWN,
+            },
+            &names[id],
+        ) {
             let found = found.substitute(&arguments);
             if !bounds.contains(&found) {
                 bounds.push(found);
@@ -103,11 +149,22 @@ impl<'a> Solver<'a> {
             (Kind::Ref { .. }, "Owned" | "Target") => return ty.argument(0).clone(),
             (Kind::Adt(adt), "Success") if adt == known.result => return ty.argument(0).clone(),
             (_, "Owned" | "Success") => return ty.clone(),
-            (Kind::Derived(lineage), "Output") if !lineage.method.is_empty() => return Kind::Derived(Lineage { awaited: lineage.method, ..lineage }).into(),
+            (Kind::Derived(lineage), "Output") if !lineage.method.is_empty() => {
+                return Kind::Derived(Lineage {
+                    awaited: lineage.method,
+                    ..lineage
+                })
+                .into();
+            }
             (Kind::Derived(_), _) => return ty.clone(),
             (Kind::Closure(..), "Output") => return ty.argument(0).clone(),
-            (Kind::Function(id), "Output") => return self.deeper(|| self.instantiate(&self.types.signature(id).result, ty.arguments())),
-            (Kind::Constructor(adt, _), "Output") => return Ty::new(Kind::Adt(adt), ty.arguments().iter().cloned()),
+            (Kind::Function(id), "Output") => {
+                return self
+                    .deeper(|| self.instantiate(&self.types.signature(id).result, ty.arguments()));
+            }
+            (Kind::Constructor(adt, _), "Output") => {
+                return Ty::new(Kind::Adt(adt), ty.arguments().iter().cloned());
+            }
             (Kind::ForeignValue(function), "Output") => return Self::result_of(function),
             _ => {}
         }
@@ -116,9 +173,19 @@ impl<'a> Solver<'a> {
         }
         match ty.kind() {
             Kind::Param(_) | Kind::Projection(_) => Ty::new(Kind::Projection(name), [ty.clone()]),
-            Kind::Dyn => ty.behind().filter(|behind| behind.kind() == Kind::Hidden).map_or(Ty::UNKNOWN, |hidden| self.deeper(|| self.project(hidden.argument(0), name))),
-            Kind::Foreign(foreign) if name == known.output => Kind::Derived(Lineage::of(foreign)).into(),
-            _ => match self.deref(ty).map(|inner| self.deeper(|| (self.project(&inner, name), inner))) {
+            Kind::Dyn => ty
+                .behind()
+                .filter(|behind| behind.kind() == Kind::Hidden)
+                .map_or(Ty::UNKNOWN, |hidden| {
+                    self.deeper(|| self.project(hidden.argument(0), name))
+                }),
+            Kind::Foreign(foreign) if name == known.output => {
+                Kind::Derived(Lineage::of(foreign)).into()
+            }
+            _ => match self
+                .deref(ty)
+                .map(|inner| self.deeper(|| (self.project(&inner, name), inner)))
+            {
                 Some((found, inner)) if found != inner => found,
                 // Awaiting what is not known to be a future leaves it as it is.
                 _ if name == known.output => ty.clone(),
@@ -129,7 +196,15 @@ impl<'a> Solver<'a> {
 
     /// The type of what a foreign function returns.
     pub fn result_of(function: Foreign) -> Ty {
-        let root = if function.parent.is_empty() { function } else { Foreign { parent: Name::default(), name: function.parent, ..function } };
+        let root = if function.parent.is_empty() {
+            function
+        } else {
+            Foreign {
+                parent: Name::default(),
+                name: function.parent,
+                ..function
+            }
+        };
         Kind::Derived(Lineage::of(root)).into()
     }
 
@@ -144,23 +219,39 @@ impl<'a> Solver<'a> {
         if bounds.iter().any(|bound| matches!(bound.kind(), Kind::Bound(TraitKey::Read(id)) if declaring.contains(&id))) {
             return None;
         }
-        let own_traits = declaring.iter().map(|&id| TraitKey::Read(id)).filter(|&key| types.is_own_trait(key));
+        let own_traits = declaring
+            .iter()
+            .map(|&id| TraitKey::Read(id))
+            .filter(|&key| types.is_own_trait(key));
         let blanket = own_traits.flat_map(|key| types.impls_of_for(key, ty));
-        let direct = types.impls_for(ty).iter().copied().map(|id| (id, Fit::Maybe));
-        direct.chain(blanket.map(|id| (id, Fit::Yes))).find_map(|(id, needed)| {
-            let written = named(&types.names[id].types, name).next()?;
-            let (_, generics) = self.apply(id, ty, &[]).filter(|(fit, _)| *fit >= needed)?;
-            let header = types.header(id);
-            let scope = TypeScope { names: &types.names, module: types.names[id].module, generics: &header.generics, self_type: &header.self_type };
-            Some(self.instantiate(&scope.ty(written), &generics))
-        })
+        let direct = types
+            .impls_for(ty)
+            .iter()
+            .copied()
+            .map(|id| (id, Fit::Maybe));
+        direct
+            .chain(blanket.map(|id| (id, Fit::Yes)))
+            .find_map(|(id, needed)| {
+                let written = named(&types.names[id].types, name).next()?;
+                let (_, generics) = self.apply(id, ty, &[]).filter(|(fit, _)| *fit >= needed)?;
+                let header = types.header(id);
+                let scope = TypeScope {
+                    names: &types.names,
+                    module: types.names[id].module,
+                    generics: &header.generics,
+                    self_type: &header.self_type,
+                };
+                Some(self.instantiate(&scope.ty(written), &generics))
+            })
     }
 
     /// Resolves projections, and leaves generic parameters as they are.
     pub fn resolve_projections(&self, ty: &Ty) -> Ty {
         match ty.kind() {
             _ if !ty.any(&mut |part| matches!(part.kind(), Kind::Projection(_))) => ty.clone(),
-            Kind::Projection(name) => self.deeper(|| self.project(&self.resolve_projections(ty.argument(0)), name)),
+            Kind::Projection(name) => {
+                self.deeper(|| self.project(&self.resolve_projections(ty.argument(0)), name))
+            }
             _ => ty.map(|argument| self.resolve_projections(argument)),
         }
     }
@@ -168,7 +259,9 @@ impl<'a> Solver<'a> {
     pub fn deref(&self, ty: &Ty) -> Option<Ty> {
         match ty.kind() {
             Kind::Ref { .. } => Some(ty.argument(0).clone()),
-            Kind::Adt(_) | Kind::Param(_) | Kind::Projection(_) | Kind::Dyn => self.deeper(|| self.associated_type(ty, self.types.known.target)),
+            Kind::Adt(_) | Kind::Param(_) | Kind::Projection(_) | Kind::Dyn => {
+                self.deeper(|| self.associated_type(ty, self.types.known.target))
+            }
             _ => None,
         }
     }
@@ -189,18 +282,33 @@ impl<'a> Solver<'a> {
             }
             (Kind::Unknown, _) => Fit::Yes,
             (Kind::Projection(_), _) | (_, Kind::Unknown | Kind::Never) => Fit::Maybe,
-            (Kind::Foreign(foreign), Kind::Derived(lineage)) if foreign.krate == lineage.root.krate => Fit::Maybe,
+            (Kind::Foreign(foreign), Kind::Derived(lineage))
+                if foreign.krate == lineage.root.krate =>
+            {
+                Fit::Maybe
+            }
             (Kind::Adt(adt), Kind::Derived(_)) if self.types.is_prelude(adt) => Fit::Maybe,
-            (Kind::Dyn, Kind::Dyn) if pattern.argument(0).kind() == actual.argument(0).kind() => Fit::Yes,
+            (Kind::Dyn, Kind::Dyn) if pattern.argument(0).kind() == actual.argument(0).kind() => {
+                Fit::Yes
+            }
             (Kind::Dyn, _) => Fit::No,
-            (Kind::Tuple, Kind::Tuple) if pattern.arguments().len() != actual.arguments().len() => Fit::No,
-            (own, theirs) if own == theirs => self.unify_all(pattern.arguments(), actual.arguments(), generics),
+            (Kind::Tuple, Kind::Tuple) if pattern.arguments().len() != actual.arguments().len() => {
+                Fit::No
+            }
+            (own, theirs) if own == theirs => {
+                self.unify_all(pattern.arguments(), actual.arguments(), generics)
+            }
             _ => Fit::No,
         }
     }
 
     fn unify_all(&self, patterns: &[Ty], actual: &[Ty], generics: &mut [Ty]) -> Fit {
-        patterns.iter().zip(actual).map(|(pattern, actual)| self.unify(pattern, actual, generics)).min().unwrap_or(Fit::Yes)
+        patterns
+            .iter()
+            .zip(actual)
+            .map(|(pattern, actual)| self.unify(pattern, actual, generics))
+            .min()
+            .unwrap_or(Fit::Yes)
     }
 
     /// How well an impl suits a type and its trait's arguments, and its generic arguments if so.
@@ -208,7 +316,9 @@ impl<'a> Solver<'a> {
         let header = self.types.header(id);
         let mut generics = vec![Ty::UNKNOWN; header.generics.len()];
         let written_arguments = header.bound.as_ref().map_or(&[][..], Ty::trait_arguments);
-        let mut fit = self.unify(&header.self_type, ty, &mut generics).min(self.unify_all(written_arguments, trait_arguments, &mut generics));
+        let mut fit = self
+            .unify(&header.self_type, ty, &mut generics)
+            .min(self.unify_all(written_arguments, trait_arguments, &mut generics));
         for (subject, bound) in &header.predicates {
             if fit == Fit::No {
                 break;
@@ -230,22 +340,49 @@ impl<'a> Solver<'a> {
     }
 
     /// The impls of a trait for a type that suit it best.
-    pub fn select(&self, key: TraitKey, ty: &Ty, trait_arguments: &[Ty]) -> (Fit, Vec<(ImplId, Vec<Ty>)>) {
-        let suited: Vec<_> = self.types.impls_of_for(key, ty).filter_map(|id| Some((id, self.apply(id, ty, trait_arguments)?))).collect();
-        let best = suited.iter().map(|(_, (fit, _))| *fit).max().unwrap_or(Fit::No);
+    pub fn select(
+        &self,
+        key: TraitKey,
+        ty: &Ty,
+        trait_arguments: &[Ty],
+    ) -> (Fit, Vec<(ImplId, Vec<Ty>)>) {
+        let suited: Vec<_> = self
+            .types
+            .impls_of_for(key, ty)
+            .filter_map(|id| Some((id, self.apply(id, ty, trait_arguments)?)))
+            .collect();
+        let best = suited
+            .iter()
+            .map(|(_, (fit, _))| *fit)
+            .max()
+            .unwrap_or(Fit::No);
         // What is not known of the type or the arguments could be what suits a lesser one.
         let is_vague = [ty].into_iter().chain(trait_arguments).any(Ty::is_blank);
-        (best, suited.into_iter().filter(|(_, (fit, _))| is_vague || *fit == best).map(|(id, (_, generics))| (id, generics)).collect())
+        (
+            best,
+            suited
+                .into_iter()
+                .filter(|(_, (fit, _))| is_vague || *fit == best)
+                .map(|(id, (_, generics))| (id, generics))
+                .collect(),
+        )
     }
 
     pub fn implements(&self, ty: &Ty, bound: &Ty) -> Fit {
-        let Kind::Bound(key) = bound.kind() else { return Fit::Maybe };
+        let Kind::Bound(key) = bound.kind() else {
+            return Fit::Maybe;
+        };
         self.deeper(|| {
             let types = self.types;
             if ty.is_blank() {
                 return Fit::Maybe;
             }
-            if self.bounds_of(ty).iter().any(|own| own.kind() == bound.kind()) || ty.is_callable() && key == TraitKey::Read(types.known.callable) {
+            if self
+                .bounds_of(ty)
+                .iter()
+                .any(|own| own.kind() == bound.kind())
+                || ty.is_callable() && key == TraitKey::Read(types.known.callable)
+            {
                 return Fit::Yes;
             }
             if let (Kind::Dyn, Kind::Hidden) = (ty.kind(), ty.argument(0).kind()) {
@@ -255,11 +392,16 @@ impl<'a> Solver<'a> {
             match key {
                 _ if written == Fit::Yes || types.is_own_trait(key) => written,
                 // The standard library passes these on through pointers, and nothing derives them.
-                TraitKey::Read(id) if !types.names[id].types.is_empty() && types.names[id].name != "IntoIterator" => match (self.deref(ty), ty.kind()) {
-                    (Some(inner), _) => self.implements(&inner, bound),
-                    (None, Kind::Foreign(_) | Kind::Derived(_)) => Fit::Maybe,
-                    (None, _) => written,
-                },
+                TraitKey::Read(id)
+                    if !types.names[id].types.is_empty()
+                        && types.names[id].name != "IntoIterator" =>
+                {
+                    match (self.deref(ty), ty.kind()) {
+                        (Some(inner), _) => self.implements(&inner, bound),
+                        (None, Kind::Foreign(_) | Kind::Derived(_)) => Fit::Maybe,
+                        (None, _) => written,
+                    }
+                }
                 _ => Fit::Maybe,
             }
         })

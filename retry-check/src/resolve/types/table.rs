@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Signature, TraitKey, Ty, TypeScope};
 use crate::lower::Name;
-use crate::resolve::names::{AdtId, Container, Def, Definitions, Foreign, ImplId, Namespace, TraitId};
+use crate::resolve::names::{
+    AdtId, Container, Def, Definitions, Foreign, ImplId, Namespace, TraitId,
+};
 
 pub struct Types {
     pub names: Definitions,
@@ -77,8 +79,20 @@ impl Header {
 impl Known {
     fn find(names: &Definitions) -> Self {
         let def = |name| names.in_prelude(Name::from(name), Namespace::Type);
-        let adt = |name| if let Some(Def::Adt(id)) = def(name) { id } else { unreachable!("the prelude declares `{name}`") };
-        let trait_ = |name| if let Some(Def::Trait(id)) = def(name) { id } else { unreachable!("the prelude declares `{name}`") };
+        let adt = |name| {
+            if let Some(Def::Adt(id)) = def(name) {
+                id
+            } else {
+                unreachable!("the prelude declares `{name}`")
+            }
+        };
+        let trait_ = |name| {
+            if let Some(Def::Trait(id)) = def(name) {
+                id
+            } else {
+                unreachable!("the prelude declares `{name}`")
+            }
+        };
         Self {
             future: adt("Async"),
             guard: adt("Guard"),
@@ -99,12 +113,28 @@ impl Types {
     pub fn new(names: Definitions) -> Self {
         let header = |block: &crate::resolve::names::Impl| {
             let generics: Vec<_> = block.generics.names().collect();
-            let scope = TypeScope { names: &names, module: block.module, generics: &generics, self_type: &Ty::UNKNOWN };
+            let scope = TypeScope {
+                names: &names,
+                module: block.module,
+                generics: &generics,
+                self_type: &Ty::UNKNOWN,
+            };
             let self_type = scope.ty(&block.self_type);
-            let scope = TypeScope { self_type: &self_type, ..scope };
-            let bound = block.trait_path.as_ref().map(|path| scope.bound(path).unwrap_or_default());
+            let scope = TypeScope {
+                self_type: &self_type,
+                ..scope
+            };
+            let bound = block
+                .trait_path
+                .as_ref()
+                .map(|path| scope.bound(path).unwrap_or_default());
             let predicates = scope.predicates(&block.generics).collect();
-            Header { generics, self_type, bound, predicates }
+            Header {
+                generics,
+                self_type,
+                bound,
+                predicates,
+            }
         };
         let mut types = Self {
             known: Known::find(&names),
@@ -114,7 +144,11 @@ impl Types {
             impls_by_trait: FxHashMap::default(),
             impls_by_both: FxHashMap::default(),
             traits_by_member: FxHashMap::default(),
-            method_names: names.written_functions().filter(|(_, function)| function.container != Container::Module).map(|(_, function)| function.name).collect(),
+            method_names: names
+                .written_functions()
+                .filter(|(_, function)| function.container != Container::Module)
+                .map(|(_, function)| function.name)
+                .collect(),
             names,
         };
         for (id, header) in (0..).map(ImplId).zip(&types.headers) {
@@ -126,7 +160,11 @@ impl Types {
             }
         }
         for (id, definition) in (0..).map(TraitId).zip(&types.names.traits) {
-            let members = definition.functions.iter().map(|(name, _)| name).chain(definition.types.iter().map(|(name, _)| name));
+            let members = definition
+                .functions
+                .iter()
+                .map(|(name, _)| name)
+                .chain(definition.types.iter().map(|(name, _)| name));
             members.for_each(|name| types.traits_by_member.entry(*name).or_default().push(id));
         }
         types
@@ -150,9 +188,15 @@ impl Types {
 
     /// The impls of a trait that could be for `ty`.
     pub fn impls_of_for(&self, key: TraitKey, ty: &Ty) -> impl Iterator<Item = ImplId> {
-        let filed = |head| self.impls_by_both.get(&(key, head)).map_or(&[][..], Vec::as_slice);
+        let filed = |head| {
+            self.impls_by_both
+                .get(&(key, head))
+                .map_or(&[][..], Vec::as_slice)
+        };
         let (own, blanket) = match Head::of(ty) {
-            Head::Plain(Kind::Unknown | Kind::Never | Kind::Derived(_)) => (self.impls_of(key), &[][..]),
+            Head::Plain(Kind::Unknown | Kind::Never | Kind::Derived(_)) => {
+                (self.impls_of(key), &[][..])
+            }
             Head::Any => (&[][..], filed(Head::Any)),
             head => (filed(head), filed(Head::Any)),
         };
@@ -180,10 +224,24 @@ impl Types {
     /// The type of a variant's field, in terms of the generic parameters of the whole.
     pub fn field_type(&self, adt: AdtId, variant: u32, name: Name) -> Option<Ty> {
         let definition = &self.names[adt];
-        let (_, written) = definition.facts.variants.get(variant as usize)?.fields.iter().find(|(field, _)| *field == name)?;
+        let (_, written) = definition
+            .facts
+            .variants
+            .get(variant as usize)?
+            .fields
+            .iter()
+            .find(|(field, _)| *field == name)?;
         let generics: Vec<_> = definition.facts.generics.names().collect();
         let self_type = &Ty::new(Kind::Adt(adt), Ty::parameters(generics.len()));
-        Some(TypeScope { names: &self.names, module: definition.module, generics: &generics, self_type }.ty(written))
+        Some(
+            TypeScope {
+                names: &self.names,
+                module: definition.module,
+                generics: &generics,
+                self_type,
+            }
+            .ty(written),
+        )
     }
 
     pub fn future_of(&self, output: Ty) -> Ty {

@@ -34,7 +34,9 @@ pub enum Kind {
     Foreign(Foreign),
     /// Of a value that foreign code returned.
     Derived(Lineage),
-    Ref { mutable: bool },
+    Ref {
+        mutable: bool,
+    },
     Tuple,
     /// A generic parameter of the item that the type is written in.
     Param(u32),
@@ -78,7 +80,11 @@ pub struct Lineage {
 
 impl Lineage {
     pub fn of(root: Foreign) -> Self {
-        Self { root, method: Name::default(), awaited: Name::default() }
+        Self {
+            root,
+            method: Name::default(),
+            awaited: Name::default(),
+        }
     }
 }
 
@@ -92,22 +98,38 @@ impl Ty {
     pub const UNKNOWN: Self = Self(None);
 
     pub fn new(kind: Kind, arguments: impl IntoIterator<Item = Self>) -> Self {
+        Self::of_parts(kind, arguments.into_iter().collect())
+    }
+
+    fn of_parts(kind: Kind, arguments: Box<[Self]>) -> Self {
         if kind == Kind::Unknown {
             return Self::UNKNOWN;
         }
-        let arguments: Box<[Self]> = arguments.into_iter().collect();
         let (mut size, mut depth) = (1, 1);
-        let (mut is_generic, mut has_dyn) = (matches!(kind, Kind::Param(_) | Kind::Projection(_)), kind == Kind::Dyn);
-        for parts in arguments.iter().filter_map(|argument| argument.0.as_deref()) {
+        let (mut is_generic, mut has_dyn) = (
+            matches!(kind, Kind::Param(_) | Kind::Projection(_)),
+            kind == Kind::Dyn,
+        );
+        for parts in arguments
+            .iter()
+            .filter_map(|argument| argument.0.as_deref())
+        {
             size += parts.size;
             depth = depth.max(parts.depth + 1);
             is_generic |= parts.is_generic;
             has_dyn |= parts.has_dyn;
         }
         if size > MAX_SIZE || depth > MAX_DEPTH {
-            return Self::new(kind, arguments.iter().map(|_| Self::UNKNOWN));
+            return Self::of_parts(kind, vec![Self::UNKNOWN; arguments.len()].into());
         }
-        Self(Some(Arc::new(Parts { kind, arguments, size, depth, is_generic, has_dyn })))
+        Self(Some(Arc::new(Parts {
+            kind,
+            arguments,
+            size,
+            depth,
+            is_generic,
+            has_dyn,
+        })))
     }
 
     pub fn reference(self, mutable: bool) -> Self {
@@ -156,7 +178,10 @@ impl Ty {
     }
 
     pub fn is_callable(&self) -> bool {
-        matches!(self.kind(), Kind::Closure(..) | Kind::Function(_) | Kind::Constructor(..) | Kind::ForeignValue(_))
+        matches!(
+            self.kind(),
+            Kind::Closure(..) | Kind::Function(_) | Kind::Constructor(..) | Kind::ForeignValue(_)
+        )
     }
 
     pub fn without_references(&self) -> &Self {
@@ -186,23 +211,33 @@ impl Ty {
 
     /// The bounds of a `dyn`.
     pub fn bounds(&self) -> impl Iterator<Item = &Self> {
-        self.arguments().iter().filter(|part| matches!(part.kind(), Kind::Bound(_)))
+        self.arguments()
+            .iter()
+            .filter(|part| matches!(part.kind(), Kind::Bound(_)))
     }
 
     /// The [`Kind::Hidden`] or [`Kind::Returned`] of a `dyn`.
     pub fn behind(&self) -> Option<&Self> {
-        self.arguments().last().filter(|last| matches!(last.kind(), Kind::Hidden | Kind::Returned(..)))
+        self.arguments()
+            .last()
+            .filter(|last| matches!(last.kind(), Kind::Hidden | Kind::Returned(..)))
     }
 
     /// The type arguments of a bound.
     pub fn trait_arguments(&self) -> &[Self] {
         let all = self.arguments();
-        &all[..all.iter().position(|part| matches!(part.kind(), Kind::Binding(_))).unwrap_or(all.len())]
+        &all[..all
+            .iter()
+            .position(|part| matches!(part.kind(), Kind::Binding(_)))
+            .unwrap_or(all.len())]
     }
 
     /// What a bound says its associated type `name` is.
     pub fn binding(&self, name: Name) -> Option<&Self> {
-        self.arguments().iter().find(|part| part.kind() == Kind::Binding(name)).map(|binding| binding.argument(0))
+        self.arguments()
+            .iter()
+            .find(|part| part.kind() == Kind::Binding(name))
+            .map(|binding| binding.argument(0))
     }
 
     /// Replaces each `dyn` that is not inside another, from left to right.
