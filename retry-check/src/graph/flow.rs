@@ -505,7 +505,8 @@ impl<'a> Tracer<'a> {
         };
         let calls: Vec<_> = match (value.frames.split_last(), self.reach) {
             (Some((call, outer)), _) => {
-                return given(call, outer).map_or(Source::Unseen, |given| Source::From(vec![given]));
+                return given(call, outer)
+                    .map_or(Source::Unseen, |given| Source::From(vec![given]));
             }
             (None, Reach::Frames) => Vec::new(),
             (None, Reach::Everywhere) => self.graph.callers(value.function).iter().collect(),

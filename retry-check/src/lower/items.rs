@@ -326,6 +326,7 @@ impl ItemLowerer<'_> {
                 exported: attributes::has(attrs, "macro_export"),
             }),
             syn::Item::Macro(it) => self.macro_call(&it.attrs, &it.mac, out),
+            syn::Item::Verbatim(tokens) => self.declaration(tokens, out),
             _ => {}
         }
     }
@@ -345,7 +346,17 @@ impl ItemLowerer<'_> {
                 self.alias(&it.generics, &it.ty)
             }),
             ImplItem::Macro(it) => self.macro_call(&it.attrs, &it.mac, out),
+            ImplItem::Verbatim(tokens) => self.declaration(tokens, out),
             _ => {}
+        }
+    }
+
+    /// A function without a body, as the prelude writes them.
+    fn declaration(&self, tokens: &proc_macro2::TokenStream, out: &mut Vec<Item>) {
+        if let Ok(it) = syn::parse2::<syn::TraitItemFn>(tokens.clone()) {
+            self.add(out, &it.attrs, None, &it.sig.ident, || {
+                self.function(&it.attrs, &it.sig, None)
+            });
         }
     }
 

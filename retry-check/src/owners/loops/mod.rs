@@ -18,7 +18,7 @@ use self::state::{End, Exit};
 use super::Reading;
 use crate::analysis::{Attempts, Doubt};
 use crate::graph::{Call, CallGraph, Words};
-use crate::lower::tree::{Body, Expr, ExprId, Loop};
+use crate::lower::tree::{Body, Expr, ExprId, Head, Loop};
 use crate::resolve::names::{FnId, Function};
 
 /// How many of a loop's failing tests are examined.
@@ -215,7 +215,22 @@ impl Subject<'_> {
             continuing.binary_search(&id).is_err() && (self.is_wait(id) || self.is_step(id))
         });
         let returns_result = leaves().any(|at| matches!(self.body[at], Expr::Return(Some(value)) | Expr::Break(_, Some(value)) if self.is_made_from(value, test)));
-        (gives_up && paces_failures && returns_result).then_some(true)
+        (gives_up && paces_failures && returns_result
+            || self.empties_its_condition(&continuing, failing))
+        .then_some(true)
+    }
+
+    /// Whether only success clears what the loop runs for, as in `while !batch.is_empty()`.
+    fn empties_its_condition(self, succeeding: &[ExprId], failing: &[ExprId]) -> bool {
+        let (body, Head::While(condition)) = (self.body, &self.looping.head) else {
+            return false;
+        };
+        let is_tested = |place: ExprId| {
+            body.within(*condition)
+                .any(|(id, _)| body.name(id) == body.name(place))
+        };
+        let clears = |id: &ExprId| matches!(&body[*id], Expr::Method { name, arguments, .. } if *name == "clear" && is_tested(arguments[0]));
+        succeeding.iter().any(clears) && !failing.iter().any(clears)
     }
 }
 

@@ -138,8 +138,9 @@ impl Operation {
             return None;
         }
         // `ControlFlow::Continue` is also how an event loop says that all is well.
-        let is_flow = || subject.tests_control_flow(test);
-        (waits || !is_flow()).then_some(Self { call, sources })
+        let awaits_more = |&id: &ExprId| matches!(body[id], Expr::Await(future) if inside.binary_search(&future).is_err() && !subject.is_wait(future));
+        let only_waits = waits && !failing.iter().any(awaits_more);
+        (only_waits || !subject.tests_control_flow(test)).then_some(Self { call, sources })
     }
 }
 
@@ -278,11 +279,11 @@ impl Subject<'_> {
             .body
             .parent(call)
             .is_some_and(|parent| matches!(self.body[parent], Expr::Await(_)));
-        let is_named = self
-            .body
-            .name(call)
-            .is_some_and(|name| is_one_of(&LOCAL, name) || !is_own && name == "push")
-            && !(is_own && is_async);
+        // What the workspace's own function acquires may be a lease from a server.
+        let is_named = self.body.name(call).is_some_and(|name| match is_own {
+            true => is_one_of(&LOCAL, name) && !is_async && !name.contains("acquire_"),
+            false => is_one_of(&LOCAL, name) || name == "push",
+        });
         // A rate limiter's "error" is the time at which to ask again.
         let tested = program
             .inference(self.function)
@@ -467,6 +468,10 @@ impl Subject<'_> {
         };
         let is_number = || matches!(program.inference(self.function).ty(used).without_references().kind(), Kind::Foreign(ty) if ty.krate == "std" && ty.name.starts_with(['u', 'i']));
         match &body[user] {
+            // The workspace's own state, such as a backoff, is not a target.
+            _ if matches!(program.inference(self.function).ty(used).without_references().kind(), Kind::Adt(adt) if !program.types.is_prelude(adt)) => {
+                false
+            }
             Expr::Index(..) | Expr::Macro { .. } | Expr::Tuple(_) | Expr::Range { .. } => true,
             Expr::Call { .. } | Expr::Method { .. } if is_number() => {
                 body.name(user).is_some_and(|name| {
