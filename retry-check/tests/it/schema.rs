@@ -3,8 +3,12 @@
 //! Only limits that a schema cannot state, such as 30 days for a duration, are left out.
 
 use std::collections::BTreeSet;
+use std::error::Error;
 
 use boon::{Compiler, SchemaIndex, Schemas};
+use retry_check::catalogue::read_entries;
+use retry_check::waivers::Settings;
+use retry_check::workspace::Workspace;
 use serde_json::{Value, json};
 
 use crate::fixture::Fixture;
@@ -27,6 +31,17 @@ budget = { max_tokens = 10, token_ratio = 0.1 }
 rule = 'nested-retry'
 outer = 'app::*'
 reason = 'on purpose'
+
+[[owner]]
+functions = ['app::send']
+attempts = 3
+
+[[owner]]
+package = 'sdk'
+types = ['Client']
+methods = ['send']
+attempts = 3
+powers = { base = 'from_millis', factor = 'factor' }
 ";
 
 /// Each table's place in [`FILE`] and in the schema.
@@ -36,10 +51,22 @@ const TABLES: &[(&str, &str)] = &[
     ("/policy/p/budget", "/definitions/policy/properties/budget"),
     ("/rules", "/properties/rules"),
     ("/allow/0", "/definitions/allow"),
+    ("/owner/0", "/definitions/owner"),
+    ("/owner/1", "/definitions/owner"),
+    ("/owner/1/powers", "/definitions/owner/properties/powers"),
 ];
 
 /// A word that is close to no other, so that the checker answers it with all that it knows.
 const UNKNOWN: &str = "zzzzzzzzzzzz";
+
+/// Values of every type, on both sides of every bound.
+const VALUES: &str = r#"[
+    null, true, false, -1, 0, 1, 2, 255, 256, 0.0009, 0.001, 0.5, 1.5,
+    1000000, 1000001, 4294967294, 4294967295, 4294967296,
+    "", " ", "0", "0s", "5", "1.5s", "2m 30s", "3 days", "7µs", "1S", "s", "none", "unlimited",
+    "A::b(_, n)", "b(", [], [1], [""], ["1s"], ["my-app::é::*"], ["crate::f"], ["b(n)"],
+    {}, {"a": 1}, {"a": 0}, {"a": "n"}, {"a(_, n)": "n + 1"}, {"a(n)": "n+2"}, {"a(": 1}
+]"#;
 
 struct Judges {
     schema: Value,
@@ -68,9 +95,15 @@ impl Judges {
     /// The checker's reason for refusing the file, if it does.
     fn refusal(&self, file: &Value) -> Option<String> {
         let text = toml::to_string(file).unwrap();
-        self.workspace.write("retry.toml", text);
-        let run = self.workspace.run(&[]);
-        (run.code == 2).then_some(run.err)
+        self.workspace.write("retry.toml", &text);
+        // The file's three readers, without the analysis, which would take most of the time.
+        let read = || -> Result<(), Box<dyn Error>> {
+            let manifest = self.workspace.root.join("Cargo.toml");
+            Settings::read(&Workspace::load(Some(&manifest), false)?)?;
+            read_entries(&text, false)?;
+            Ok(())
+        };
+        read().err().map(|error| error.to_string())
     }
 
     /// The choices that the checker lists when it refuses the file.
@@ -132,12 +165,7 @@ fn each_table_has_the_keys_that_the_checker_knows() {
 #[test]
 fn each_key_takes_the_same_values() {
     let judges = Judges::new();
-    let values = json!([
-        null, true, false, -1, 0, 1, 2, 0.0009, 0.001, 0.5, 1.5, 1_000_000, 1_000_001,
-        4_294_967_294_u32, 4_294_967_295_u32, 4_294_967_296_u64, "", " ", "0", "0s", "5", "1.5s",
-        "2m 30s", "3 days", "7µs", "1S", "s", "none", "unlimited", UNKNOWN,
-        [], [1], [""], ["1s"], [UNKNOWN], {}, {"a": 1},
-    ]);
+    let values: Vec<Value> = serde_json::from_str(VALUES).unwrap();
     for (in_file, in_schema) in TABLES {
         for key in judges.keys(in_schema) {
             let with = |value: &Value| file_with(in_file, &[(&key, value)]);
@@ -146,7 +174,10 @@ fn each_key_takes_the_same_values() {
                 words.extend(judges.choices(&with(&unknown)).into_iter().map(Value::from));
             }
             let words = words.into_iter().flat_map(|word| [json!([word]), word]);
-            for value in words.chain(values.as_array().unwrap().clone()) {
+            // The grammar of version requirements is Cargo's, and the schema does not repeat it.
+            let is_version = |value: &Value| key == "versions" && value.is_string();
+            let values = values.iter().filter(|value| !is_version(value)).cloned();
+            for value in words.chain(values) {
                 judges.agreed_verdict(&with(&value));
             }
         }
@@ -175,4 +206,10 @@ fn the_same_keys_of_a_policy_contradict_each_other() {
         judges.agreed_verdict(&file_with("/policy/p", &changes))
     });
     assert!(verdicts.filter(|&is_valid| is_valid).count() > 30);
+}
+
+#[test]
+fn the_built_in_catalogue_is_valid_as_a_users_file() {
+    let catalogue = toml::from_str(include_str!("../../src/catalogue/owners.toml")).unwrap();
+    assert!(Judges::new().agreed_verdict(&catalogue));
 }
