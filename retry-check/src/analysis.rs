@@ -219,3 +219,27 @@ pub struct Coverage {
     /// Those whose target is not known.
     pub unresolved_calls: usize,
 }
+
+/// A call, and what the checker takes it to name.
+#[derive(Clone, Debug)]
+pub struct ResolvedCall {
+    /// The name being called.
+    pub place: Place,
+    /// That name.
+    pub name: String,
+    /// What it resolves to.
+    pub resolution: Resolution,
+}
+
+/// What a call resolves to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    /// The function of the workspace with this item path; for a trait's, its declaration.
+    Function(Arc<str>),
+    /// The closure or function that a local, field or parameter holds.
+    Value,
+    /// Code outside the workspace.
+    Foreign,
+    /// Not known.
+    Unresolved,
+}

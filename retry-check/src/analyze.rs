@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::analysis::{Analysis, Coverage, Unread};
+use crate::analysis::{Analysis, Coverage, ResolvedCall, Unread};
 use crate::catalogue::Catalogue;
 use crate::graph::CallGraph;
 use crate::resolve::Program;
@@ -34,6 +34,23 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
         rayon::spawn(move || drop(graph));
         analysis
     }))
+}
+
+/// Every call in the workspace, with what it resolves to, for measuring the resolver.
+pub fn calls(workspace: &Workspace) -> Vec<ResolvedCall> {
+    on_workers(|| {
+        let graph = CallGraph::new(Program::read(workspace));
+        let functions: Vec<_> = graph
+            .program
+            .names()
+            .written_functions()
+            .map(|(id, _)| id)
+            .collect();
+        functions
+            .into_par_iter()
+            .flat_map_iter(|function| graph.calls_in(function))
+            .collect()
+    })
 }
 
 fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {

@@ -16,4 +16,4 @@ pub mod rules;
 pub mod waivers;
 pub mod workspace;
 
-pub use analyze::analyze;
+pub use analyze::{analyze, calls};

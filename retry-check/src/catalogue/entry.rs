@@ -47,7 +47,8 @@ pub struct Entry {
     pub operation: Option<usize>,
     /// The functions of the workspace whose own owners have this count instead.
     pub inside: Vec<String>,
-    package: Option<String>,
+    /// Patterns for the packages that it describes.
+    packages: Vec<String>,
     versions: Option<VersionReq>,
     feature: Option<String>,
     /// The types, traits and functions that a client comes from. `Fn` is any closure or function.
@@ -95,18 +96,25 @@ impl Entry {
         table.check_keys(&KEYS)?;
         let text = |key| table.optional(key, |value| value.string().map(String::from));
         let names = |key| list(table, key, |value| value.string().map(String::from));
-        let package = text("package")?.map(|package| package.replace('-', "_"));
+        let written = match table.get("package") {
+            Some(one) if one.as_str().is_some() => Vec::from_iter(text("package")?),
+            _ => names("package")?,
+        };
+        let packages: Vec<_> = written
+            .iter()
+            .map(|package| package.replace('-', "_"))
+            .collect();
         let operation = table
             .optional("operation", |value| value.count(0, 255))?
             .map(|index| index as usize);
         let inside = list(table, "inside", item_path)?;
-        let (paths, functions) = match package {
-            Some(_) => (Vec::new(), list(table, "functions", pattern)?),
-            None => (list(table, "functions", item_path)?, Vec::new()),
+        let (paths, functions) = match packages.is_empty() {
+            false => (Vec::new(), list(table, "functions", pattern)?),
+            true => (list(table, "functions", item_path)?, Vec::new()),
         };
         let entry = Self {
             name: text("name")?
-                .or_else(|| package.iter().chain(&paths).chain(&inside).next().cloned())
+                .or_else(|| written.iter().chain(&paths).chain(&inside).next().cloned())
                 .unwrap_or_default(),
             kind: match (is_built_in, operation) {
                 (false, _) => OwnerKind::Declared,
@@ -140,7 +148,7 @@ impl Entry {
             functions,
             operation,
             inside,
-            package,
+            packages,
         };
         text("reason")?;
         entry.check(table)?;
@@ -154,7 +162,7 @@ impl Entry {
         if let Some(value) = needs_package
             .iter()
             .find_map(|key| table.get(key))
-            .filter(|_| self.package.is_none())
+            .filter(|_| self.packages.is_empty())
         {
             return Err(value.key_error(format!(
                 "`{}` describes a dependency, so it needs `package`",
@@ -177,7 +185,7 @@ impl Entry {
 
     /// Whether it holds for a package with these dependencies; `None` if they do not say.
     pub(super) fn suits(&self, dependencies: &[Dependency]) -> Option<bool> {
-        if self.package.is_none() {
+        if self.packages.is_empty() {
             return Some(true);
         }
         let named = dependencies
@@ -208,9 +216,9 @@ impl Entry {
 
     /// Whether it describes the crate of this name.
     pub fn is_of(&self, krate: &str) -> bool {
-        self.package
-            .as_ref()
-            .is_some_and(|package| glob_matches(package, krate))
+        self.packages
+            .iter()
+            .any(|package| glob_matches(package, krate))
     }
 }
 

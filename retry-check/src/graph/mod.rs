@@ -6,6 +6,7 @@ mod callees;
 mod callers;
 mod constants;
 mod flow;
+mod listing;
 mod mentions;
 mod tasks;
 

@@ -79,7 +79,7 @@ pub(super) fn can_test(word: &str) -> bool {
 }
 
 /// Whether a macro is one of the common ones that neither test a result nor leave a loop with it.
-pub(super) fn is_plain_macro(name: &str) -> bool {
+pub fn is_plain_macro(name: &str) -> bool {
     ["assert", "debug", "eprint", "print", "write"]
         .iter()
         .any(|start| name.starts_with(start))

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::visit::Visit;
 use syn::{Attribute, FnArg, ImplItem, ReceiverKind, TraitItem, UseTree};
 
 use super::facts::*;
 use super::macro_rules::{MAX_EXPANSION_TOKENS, Unexpanded, over_limit};
-use super::outline::Outline;
+use super::outline::{Outline, starts_item};
 use super::scope::Scope;
 use super::source::{Source, intern, name, with_spans};
 use super::tokens::{self, Token, contents, trees};
@@ -111,7 +111,7 @@ pub fn foreign_macro_items(call: &MacroCall, context: Context) -> Items {
     for item in items
         .items
         .iter_mut()
-        .filter(|_| call.path.name() == "thread_local")
+        .filter(|_| call.path.name().ends_with("_local"))
     {
         if let ItemKind::Function(value) = &mut item.kind {
             let mut key = Path::of(["std", "LocalKey"].map(Name::from), item.pos);
@@ -666,6 +666,19 @@ struct BlockFinder<'a> {
 
 impl Visit<'_> for BlockFinder<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_token_stream(&mut self, arguments: &proc_macro2::TokenStream) {
+        for tree in arguments.clone() {
+            let TokenTree::Group(group) = &tree else {
+                continue;
+            };
+            let has_item = group.delimiter() == Delimiter::Brace && group.stream().into_iter().any(|inner| matches!(inner, TokenTree::Ident(word) if starts_item(&word.to_string())));
+            match has_item.then(|| syn::parse2::<syn::Block>(tree.clone().into())) {
+                Some(Ok(block)) => self.visit_block(&block),
+                _ => self.visit_token_stream(&group.stream()),
+            }
+        }
+    }
 
     fn visit_block(&mut self, block: &syn::Block) {
         let parent = self.enclosing;

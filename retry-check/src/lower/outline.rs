@@ -278,23 +278,7 @@ impl<'t> Outline<'t> {
             matches!(
                 self.lexemes[index].shape,
                 Shape::Name | Shape::PrefixKeyword
-            ) && matches!(
-                self.word(index),
-                "use"
-                    | "fn"
-                    | "const"
-                    | "static"
-                    | "struct"
-                    | "enum"
-                    | "impl"
-                    | "trait"
-                    | "type"
-                    | "mod"
-                    | "macro_rules"
-                    | "extern"
-                    | "lazy_static"
-                    | "thread_local"
-            )
+            ) && starts_item(self.word(index))
         })
     }
 
@@ -319,4 +303,25 @@ impl<'t> Outline<'t> {
             _ => bang + 1,
         }
     }
+}
+
+/// Whether a word inside a body can begin an item.
+pub fn starts_item(word: &str) -> bool {
+    matches!(
+        word,
+        "use"
+            | "fn"
+            | "const"
+            | "static"
+            | "struct"
+            | "enum"
+            | "impl"
+            | "trait"
+            | "type"
+            | "mod"
+            | "macro_rules"
+            | "extern"
+            | "lazy_static"
+            | "thread_local"
+    )
 }

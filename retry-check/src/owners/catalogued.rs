@@ -150,10 +150,8 @@ impl Written<'_> {
         {
             return Some(Form::Call(entry));
         }
-        // A layer may come from a crate of its own, but not from one that merely shares its name.
-        let family = function.krate.split('_').next().unwrap_or_default();
-        let is_related = entry.is_of(&function.krate) || entry.name.starts_with(family);
-        (is_related && entry.layers.iter().any(names)).then_some(Form::Layer(entry))
+        (entry.is_of(&function.krate) && entry.layers.iter().any(names))
+            .then_some(Form::Layer(entry))
     }
 
     fn of_method<'a>(&self, entry: &'a Entry, is_awaited: bool) -> Option<Form<'a>> {

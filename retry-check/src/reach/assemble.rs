@@ -3,22 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 use retry_policy::Policy;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edges::Key;
 use super::network::Network;
+use super::products::{self, Link};
 use super::search::{Search, Verdict, Way, place_of};
 use crate::analysis::{Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Replay};
 use crate::graph::{Call, Value};
 use crate::owners::Owners;
 use crate::workspace::Workspace;
-
-/// More factors than these overflow any count.
-const MAX_FACTORS: usize = 65;
 
 struct Assembly<'a> {
     workspace: &'a Workspace,
@@ -26,15 +22,6 @@ struct Assembly<'a> {
     network: Network,
     /// The id of each owner in the result; a file that two crates share gives two with one id.
     ids: Vec<OwnerId>,
-}
-
-/// One attempt reaches another.
-struct Link {
-    from: usize,
-    to: usize,
-    /// The inner owner's count, as it is on this way.
-    attempts: Attempts,
-    nesting: Nesting,
 }
 
 pub fn assemble(workspace: &Workspace, owners: &Owners<'_>) -> Analysis {
@@ -132,7 +119,7 @@ impl Assembly<'_> {
             .collect()
     }
 
-    fn links(&self, from: usize, outer: usize) -> Vec<Link> {
+    fn links(&self, from: usize, outer: usize) -> Vec<Link<'_>> {
         let outer_policy = self.policy(outer);
         let meet = |inner: usize, way: Way| {
             let defers = !way.task.is_spawned
@@ -185,6 +172,8 @@ impl Assembly<'_> {
                 from,
                 to,
                 attempts,
+                policies: [outer_policy, self.policy(inner)],
+                is_spawned: search.visits[visit].way.task.is_spawned,
                 nesting,
             })
         };
@@ -200,18 +189,9 @@ impl Assembly<'_> {
             }
         });
         links.sort_by_key(|link| (link.from, link.to));
-        let below = products(&links, self.network.keys.len());
+        products::fill_in(&mut links);
         let mut by_pair: BTreeMap<_, Nesting> = BTreeMap::new();
-        for Link {
-            to,
-            attempts,
-            mut nesting,
-            ..
-        } in links
-        {
-            let (further, total) = &below[to];
-            nesting.factors.extend([attempts].iter().chain(further));
-            nesting.total_attempts = multiply(multiply(nesting.factors[0], attempts), *total);
+        for Link { nesting, .. } in links {
             let worth = |nesting: &Nesting| {
                 (
                     nesting.doubts.is_empty(),
@@ -370,57 +350,4 @@ fn first_of_each<T, K: Ord>(mut all: Vec<T>, key: impl Fn(&T) -> K) -> Vec<T> {
     all.sort_by_cached_key(&key);
     all.dedup_by(|later, earlier| key(later) == key(earlier));
     all
-}
-
-fn multiply(left: Attempts, right: Attempts) -> Attempts {
-    match (left, right) {
-        (Attempts::Limited(left), Attempts::Limited(right)) => {
-            Attempts::Limited(left.saturating_mul(right))
-        }
-        _ => std::cmp::max_by_key(left, right, |attempts| attempts.rank()),
-    }
-}
-
-/// For each attempt, the counts along the chain below it that has the greatest product, and that.
-fn products(links: &[Link], nodes: usize) -> Vec<(Vec<Attempts>, Attempts)> {
-    let mut graph = DiGraph::<(), Attempts>::with_capacity(nodes, links.len());
-    (0..nodes).for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(links.iter().map(|link| {
-        (
-            NodeIndex::new(link.from),
-            NodeIndex::new(link.to),
-            link.attempts,
-        )
-    }));
-    let mut below = vec![(Vec::new(), Attempts::Limited(1)); nodes];
-    // Components come callees first.
-    for component in kosaraju_scc(&graph) {
-        let first = component[0];
-        if component.len() > 1 || graph.contains_edge(first, first) {
-            component
-                .iter()
-                .for_each(|node| below[node.index()].1 = Attempts::Unbounded);
-            continue;
-        }
-        let chains = graph.edges(first).map(|edge| {
-            let target = petgraph::visit::EdgeRef::target(&edge).index();
-            (
-                *edge.weight(),
-                target,
-                multiply(*edge.weight(), below[target].1),
-            )
-        });
-        if let Some((attempts, target, total)) = chains.max_by_key(|(.., total)| total.rank()) {
-            below[first.index()] = (
-                [attempts]
-                    .iter()
-                    .chain(&below[target].0)
-                    .copied()
-                    .take(MAX_FACTORS)
-                    .collect(),
-                total,
-            );
-        }
-    }
-    below
 }

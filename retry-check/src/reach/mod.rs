@@ -4,6 +4,7 @@
 mod assemble;
 mod edges;
 mod network;
+mod products;
 mod search;
 
 pub use assemble::assemble;

@@ -24,7 +24,7 @@ trait AsMut<T> { fn as_mut(&mut self) -> &mut T; }
 trait Borrow<T> { fn borrow(&self) -> &T; }
 trait FromIterator<T> { fn from_iter<I>(items: I) -> Self; }
 
-trait Any {
+trait Universal {
     fn clone(&self) -> Self;
     fn to_owned(&self) -> Self;
     fn instrument(self, span: _) -> Self;
@@ -33,7 +33,7 @@ trait Any {
     fn boxed_local(self) -> Self;
     fn fuse(self) -> Self;
 }
-impl<T> Any for T {}
+impl<T> Universal for T {}
 
 enum Option<T> { None, Some(T) }
 use Option::None;
@@ -254,6 +254,8 @@ use OnceLock as OnceCell;
 struct LocalKey<T>(T);
 impl<T> LocalKey<T> {
     fn with<R, F: Fn(&T) -> R>(&self, f: F) -> R;
+    fn try_with<R, F: Fn(&T) -> R>(&self, f: F) -> Result<R>;
+    fn scope<F>(&self, value: T, future: F) -> F;
     fn with_borrow<R, F: Fn(&T::Contents) -> R>(&self, f: F) -> R;
     fn with_borrow_mut<R, F: Fn(&mut T::Contents) -> R>(&self, f: F) -> R;
 }
@@ -372,6 +374,11 @@ impl<K, V> HashMap<K, V> {
     fn iter(&self) -> Iter<(&K, &V)>;
     fn iter_mut(&mut self) -> Iter<(&K, &mut V)>;
     fn range(&self, range: _) -> Iter<(&K, &V)>;
+    fn range_mut(&mut self, range: _) -> Iter<(&K, &mut V)>;
+    fn get_index(&self, index: _) -> Option<(&K, &V)>;
+    fn remove_entry(&mut self, key: _) -> Option<(K, V)>;
+    fn swap_remove(&mut self, key: _) -> Option<V>;
+    fn shift_remove(&mut self, key: _) -> Option<V>;
     fn drain(&mut self) -> Iter<(K, V)>;
     fn retain<F: Fn(&K, &mut V)>(&mut self, f: F);
 }
@@ -454,6 +461,10 @@ trait Iterator {
     fn inspect<F: Fn(&Self::Item)>(self, f: F) -> Iter<Self::Item>;
     fn take_while<F: Fn(&Self::Item)>(self, f: F) -> Iter<Self::Item>;
     fn skip_while<F: Fn(&Self::Item)>(self, f: F) -> Iter<Self::Item>;
+    fn sorted_by<F: Fn(&Self::Item, &Self::Item)>(self, f: F) -> Iter<Self::Item>;
+    fn sorted_unstable(self) -> Iter<Self::Item>;
+    fn dedup(self) -> Iter<Self::Item>;
+    fn unique_by<F: Fn(&Self::Item)>(self, f: F) -> Iter<Self::Item>;
     fn sorted_by_key<F: Fn(&Self::Item)>(self, f: F) -> Iter<Self::Item>;
     fn cloned(self) -> Iter<Self::Item::Owned>;
     fn copied(self) -> Iter<Self::Item::Owned>;

@@ -4,6 +4,7 @@
 //! could turn, so `>`, `>=`, `==`, counting down and testing before or after need no cases.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +14,9 @@ use super::{RetryLoop, Subject};
 use crate::analysis::Attempts;
 use crate::graph::{Call, Value};
 use crate::lower::tree::{Expr, ExprId, Head, LocalId, Operator, Origin, Pat};
+
+/// How many passes are tried in search of the last.
+const MAX_PROBES: usize = 48;
 
 /// How many passes a `for` loop's source allows.
 enum Length {
@@ -109,7 +113,7 @@ impl Subject<'_> {
             (pass.run(), pass.distances)
         };
         let mut counters = self.counters(frames);
-        let (first, distances) = run(&counters, 0);
+        let (first, _) = run(&counters, 0);
         let repeating: Vec<_> = first
             .iter()
             .filter(is_failing)
@@ -132,33 +136,36 @@ impl Subject<'_> {
             }
             true
         });
-        let turning = |distance: &i128| {
-            counters
-                .iter()
-                .filter(|counter| counter.step != 0)
-                .map(|counter| (distance / counter.step).abs())
-                .collect::<Vec<_>>()
-        };
-        let mut candidates: Vec<_> = distances
-            .iter()
-            .flat_map(turning)
-            .flat_map(|passes| [passes - 1, passes, passes + 1])
-            .chain(0..3)
-            .filter(|&passes| passes >= 0)
-            .collect();
-        candidates.sort_unstable();
-        candidates.dedup();
-        candidates.into_iter().take(64).find_map(|passes| {
-            let (ends, _) = run(&counters, passes);
-            let is_last = !ends
+        // A later pass can reach comparisons that an earlier one does not.
+        let mut candidates = BTreeSet::from([0, 1, 2]);
+        let mut nearest = FxHashMap::default();
+        for _ in 0..MAX_PROBES {
+            let passes = candidates.pop_first()?;
+            let (ends, distances) = run(&counters, passes);
+            if !ends
                 .iter()
                 .filter(is_failing)
-                .any(|end| end.exit == Exit::Again);
-            is_last.then(|| {
-                passes as u128
-                    + u128::from(self.visited(&ends).binary_search(&found.operation).is_ok())
-            })
-        })
+                .any(|end| end.exit == Exit::Again)
+            {
+                let attempts_it = self.visited(&ends).binary_search(&found.operation).is_ok();
+                return Some(passes as u128 + u128::from(attempts_it));
+            }
+            for (comparison, distance) in distances {
+                // A comparison that has turned only moves further away.
+                if *nearest.entry(comparison).or_insert(distance) >= distance {
+                    nearest.insert(comparison, distance);
+                    let turns = counters
+                        .iter()
+                        .filter_map(|counter| distance.checked_div(counter.step.abs()));
+                    candidates.extend(
+                        turns
+                            .flat_map(|turn| [passes + turn, passes + turn + 1])
+                            .filter(|&next| next > passes),
+                    );
+                }
+            }
+        }
+        None
     }
 
     /// The value of an expression that uses nothing that the loop declares or changes.
@@ -321,8 +328,8 @@ impl Subject<'_> {
     /// Whether a way out of the loop depends on something that changes from pass to pass.
     fn has_changing_exit(&self) -> bool {
         let body = self.body;
-        let has_exit = |id: ExprId| {
-            body.within(id).any(|(_, expr)| matches!(expr, Expr::Break(..) | Expr::Return(_) | Expr::Continue(_) | Expr::Try(_)) || matches!(expr, Expr::Macro { name, .. } if crate::lower::tree::never_returns(*name)) || body.name(id).is_some_and(|name| name == "exit"))
+        let has_exit = |branching: ExprId| {
+            body.within(branching).any(|(id, expr)| matches!(expr, Expr::Break(..) | Expr::Return(_) | Expr::Continue(_) | Expr::Try(_)) || matches!(expr, Expr::Macro { name, .. } if crate::lower::tree::never_returns(*name)) || body.name(id).is_some_and(|name| name == "exit"))
         };
         let mut conditions = Vec::new();
         for (id, expr) in body.within(self.expr) {

@@ -52,6 +52,19 @@ const LOCAL: [&str; 24] = [
     "try_write",
 ];
 
+/// Calls that wait for something to happen. Under a timeout they are how a loop pauses.
+const WAITING: [&str; 9] = [
+    "cancelled",
+    "closed",
+    "ctrl_c",
+    "notified",
+    "pending",
+    "sleep",
+    "stopped",
+    "tick",
+    "wait",
+];
+
 /// Methods that only look at a result or reshape it.
 const ADAPTERS: [&str; 17] = [
     "and_then",
@@ -105,7 +118,7 @@ impl Operation {
         let calls: Vec<_> = inside
             .iter()
             .copied()
-            .filter(|&id| subject.is_work(id))
+            .filter(|&id| subject.is_work(id) && !subject.is_incidental(id))
             .collect();
         let direct = || {
             calls
@@ -132,6 +145,10 @@ impl Operation {
         let waits = failing.iter().any(|&id| subject.is_wait(id));
         let counts = matches!(subject.looping.head, Head::For(..))
             || failing.iter().any(|&id| subject.is_step(id));
+        let takes_permit = |&call: &ExprId| matches!(subject.graph.program.inference(subject.function).ty(call).kind(), Kind::Derived(made) if made.root.name == "Semaphore");
+        if !waits && !counts && calls.iter().any(takes_permit) {
+            return None;
+        }
         // With nothing to wait for and nothing to count, a loop is mostly feeding a computation.
         let is_fed = || calls.len() > 1 || inside.iter().any(|&id| subject.is_mutable_state(id));
         if !has_await && !waits && !counts && is_fed() && !subject.is_given_function(call) {
@@ -231,7 +248,31 @@ impl Subject<'_> {
             program.inference(self.function).target(id),
             Some(Target::Function(..))
         ) && program.foreign_name(self.function, id).is_some();
-        !is_prelude || is_one_of(&CONSUMING, name) || is_one_of(&LOCAL, name) || name == "send"
+        let is_time = matches!(program.inference(self.function).ty(id).kind(), Kind::Derived(made) if made.root.name == "Duration" || made.root.name == "Instant");
+        !is_prelude && !is_time
+            || is_one_of(&CONSUMING, name)
+            || is_one_of(&LOCAL, name)
+            || name == "send"
+    }
+
+    /// Whether a call only pauses the attempt, logs, or builds what the loop is left with.
+    fn is_incidental(&self, call: ExprId) -> bool {
+        let mut around = self
+            .body
+            .ancestors(call)
+            .take_while(|&outer| outer < self.expr);
+        let is_aside = |outer: ExprId| match &self.body[outer] {
+            Expr::Return(_) | Expr::Break(..) => !self.is_deferred(outer),
+            Expr::Macro { name, .. } => failures::is_plain_macro(name) && *name != "select",
+            _ => false,
+        };
+        around.any(is_aside)
+            || self.is_deferred(call)
+                && self
+                    .graph
+                    .program
+                    .foreign_name(self.function, call)
+                    .is_some_and(|name| is_one_of(&WAITING, name))
     }
 
     /// Whether it is inside a closure or an async block of the loop.
@@ -260,9 +301,8 @@ impl Subject<'_> {
 
     pub(super) fn is_wait(&self, id: ExprId) -> bool {
         let is_waiting = |name: Name| {
-            ["sleep", "backoff", "delay", "wait", "tick", "pause"]
-                .iter()
-                .any(|word| name.contains(word))
+            name.split('_')
+                .any(|word| ["backoff", "delay", "pause", "sleep", "tick", "wait"].contains(&word))
         };
         self.is_written_call(id) && self.body.name(id).is_some_and(is_waiting)
     }
@@ -281,8 +321,11 @@ impl Subject<'_> {
             .is_some_and(|parent| matches!(self.body[parent], Expr::Await(_)));
         // What the workspace's own function acquires may be a lease from a server.
         let is_named = self.body.name(call).is_some_and(|name| match is_own {
-            true => is_one_of(&LOCAL, name) && !is_async && !name.contains("acquire_"),
-            false => is_one_of(&LOCAL, name) || name == "push",
+            true => {
+                is_one_of(&LOCAL, name) && !is_async && !name.contains("acquire_")
+                    || WAITING.contains(&name.as_str())
+            }
+            false => is_one_of(&LOCAL, name) || is_one_of(&WAITING, name) || name == "push",
         });
         // A rate limiter's "error" is the time at which to ask again.
         let tested = program

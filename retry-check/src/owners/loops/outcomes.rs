@@ -222,7 +222,7 @@ impl Pass<'_> {
                 patterns.iter().for_each(|pattern| {
                     pattern.walk(&mut |part| {
                         self.distances.extend(if let Pat::Integer(wanted) = part {
-                            Some(number - i128::from(*wanted))
+                            Some((scrutinee, (number - i128::from(*wanted)).abs()))
                         } else {
                             None
                         })

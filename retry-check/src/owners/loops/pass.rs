@@ -23,7 +23,7 @@ pub(super) struct Pass<'a> {
     /// The ways that wait for the end of an inner loop or block, and whether they break from it.
     jumps: Vec<(Label, bool, State)>,
     /// How far apart the sides of each comparison of numbers were.
-    pub distances: Vec<i128>,
+    pub distances: Vec<(ExprId, i128)>,
 }
 
 impl<'a> Pass<'a> {
@@ -389,7 +389,7 @@ impl<'a> Pass<'a> {
         right: ExprId,
         states: States,
     ) -> States {
-        let mut states = self.eval(left, states);
+        let (comparison, mut states) = (right, self.eval(left, states));
         states
             .iter_mut()
             .for_each(|state| state.operands.push(take(&mut state.value)));
@@ -397,7 +397,9 @@ impl<'a> Pass<'a> {
         for state in &mut states {
             state.value = match (state.operands.pop(), &state.value) {
                 (Some(Known::Integer(left)), &Known::Integer(right)) => {
-                    self.distances.push(left - right);
+                    self.distances.extend(
+                        (operator != Operator::Add).then_some((comparison, (left - right).abs())),
+                    );
                     arithmetic(operator, left, right)
                 }
                 _ => Known::Nothing,

@@ -5,7 +5,7 @@ use super::{Inferrer, Target};
 use crate::lower::Name;
 use crate::lower::facts::{Path, TypeRef};
 use crate::lower::tree::{Expr, ExprId};
-use crate::resolve::names::{AdtId, Namespace};
+use crate::resolve::names::{AdtId, Foreign, Namespace};
 use crate::resolve::types::{Fit, Kind, Lineage, Member, Signature, Solver, TraitKey, Ty};
 
 /// Methods of the standard library's derived and blanket impls.
@@ -98,9 +98,82 @@ impl Inferrer<'_> {
     /// A foreign `parse::<Own>()` gives an `Own`, in a wrapper or not, and a guard acts as either.
     fn own_result(&self, turbofish: &[TypeRef]) -> Option<Ty> {
         let ty = self.written(turbofish.last()?);
-        let is_own = ty
-            .any(&mut |part| matches!(part.kind(), Kind::Adt(adt) if !self.types.is_prelude(adt)));
-        is_own.then(|| Ty::new(Kind::Adt(self.types.known.guard), [ty]))
+        self.in_guard(ty)
+    }
+
+    fn in_guard(&self, ty: Ty) -> Option<Ty> {
+        self.types
+            .has_own_part(&ty)
+            .then(|| Ty::new(Kind::Adt(self.types.known.guard), [ty]))
+    }
+
+    /// A method of a foreign value gives another, and hands one to any closure that it takes.
+    fn foreign_method(
+        &mut self,
+        id: ExprId,
+        name: Name,
+        turbofish: &[TypeRef],
+        arguments: &[ExprId],
+        lineage: Lineage,
+    ) -> Ty {
+        let is_unsure = lineage.may_be_own
+            && !lineage.method.is_empty()
+            && self.types.is_method_name(name)
+            && !PASS_THROUGH.contains(&name.as_str())
+            && !UNIVERSAL.contains(&name.as_str());
+        self.record(
+            id,
+            if is_unsure {
+                Target::Unresolved
+            } else {
+                Target::Foreign(None)
+            },
+        );
+        let handed = if name.contains("err") {
+            Solver::result_of(Foreign::package("std"))
+        } else {
+            Kind::Derived(Lineage {
+                method: name,
+                ..lineage
+            })
+            .into()
+        };
+        let callback = Ty::new(
+            Kind::Dyn,
+            [Ty::new(
+                Kind::Bound(TraitKey::Read(self.types.known.callable)),
+                [handed],
+            )],
+        );
+        let given: Vec<_> = arguments
+            .iter()
+            .map(|&argument| {
+                self.expr(
+                    argument,
+                    if self.is_untyped_closure(argument) {
+                        &callback
+                    } else {
+                        Ty::at(&[], 0)
+                    },
+                )
+            })
+            .collect();
+        let mapped = || {
+            given
+                .first()
+                .filter(|function| name == "map" && function.is_callable())
+                .and_then(|function| {
+                    self.in_guard(self.solver.project(function, self.types.known.output))
+                })
+        };
+        let method = if PASS_THROUGH.contains(&name.as_str()) {
+            lineage.method
+        } else {
+            name
+        };
+        self.own_result(turbofish)
+            .or_else(mapped)
+            .unwrap_or_else(|| Kind::Derived(Lineage { method, ..lineage }).into())
     }
 
     fn call_value(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId]) -> Ty {
@@ -166,18 +239,10 @@ impl Inferrer<'_> {
                 expected,
             );
         }
-        self.untyped(&arguments[1..]);
         if let Some(lineage) = self.solver.lineage(&receiver) {
-            self.record(id, Target::Foreign(None));
-            let method = if PASS_THROUGH.contains(&name.as_str()) {
-                lineage.method
-            } else {
-                name
-            };
-            return self
-                .own_result(turbofish)
-                .unwrap_or_else(|| Kind::Derived(Lineage { method, ..lineage }).into());
+            return self.foreign_method(id, name, turbofish, &arguments[1..], lineage);
         }
+        self.untyped(&arguments[1..]);
         let is_foreign = UNIVERSAL.contains(&name.as_str())
             || match self
                 .solver

@@ -4,7 +4,8 @@ use super::{Field, Inferrer};
 use crate::lower::Name;
 use crate::lower::facts::Path;
 use crate::lower::tree::Pat;
-use crate::resolve::types::{Kind, Ty};
+use crate::resolve::names::Foreign;
+use crate::resolve::types::{Kind, Solver, Ty};
 
 /// The index of each pattern among the `count` things that they take apart, allowing for `..`.
 fn positions<'p>(
@@ -93,10 +94,12 @@ impl Inferrer<'_> {
         let is_prelude = self.types.is_prelude(adt);
         if is_prelude && scrutinee.kind() != written.kind() {
             // The prelude blurs `Option` and `Result`, and leaves some out.
-            let contents = if path.name() == "Err" {
-                Ty::UNKNOWN
-            } else {
-                self.unwrapped(scrutinee)
+            let contents = match scrutinee.kind() {
+                Kind::Derived(_) if path.name() == "Err" => {
+                    Solver::result_of(Foreign::package("std"))
+                }
+                _ if path.name() == "Err" => Ty::UNKNOWN,
+                _ => self.unwrapped(scrutinee),
             };
             return fields
                 .iter()

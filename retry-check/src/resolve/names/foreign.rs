@@ -40,7 +40,7 @@ const MODELLED: [&str; 30] = [
 ];
 
 /// What is in scope everywhere and has no stand-in.
-const BUILT_IN: [&str; 33] = [
+const BUILT_IN: [&str; 35] = [
     "bool",
     "char",
     "str",
@@ -74,6 +74,8 @@ const BUILT_IN: [&str; 33] = [
     "ToOwned",
     "Extend",
     "drop",
+    "size_of",
+    "size_of_val",
 ];
 
 /// A foreign path without its modules, which re-exports make unreliable.

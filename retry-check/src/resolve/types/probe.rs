@@ -161,7 +161,10 @@ impl Solver<'_> {
     pub fn lineage(&self, ty: &Ty) -> Option<Lineage> {
         self.autoderef(ty).find_map(|step| match step.kind() {
             Kind::Derived(lineage) => Some(lineage),
-            Kind::Foreign(foreign) => Some(Lineage::of(foreign)),
+            Kind::Foreign(foreign) => Some(Lineage {
+                may_be_own: self.types.has_own_part(&step),
+                ..Lineage::of(foreign)
+            }),
             Kind::ForeignValue(value) => self.lineage(&Self::result_of(value)),
             _ => self
                 .bounds_of(&step)

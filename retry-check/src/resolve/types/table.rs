@@ -216,6 +216,10 @@ impl Types {
         self.names.is_prelude(self.names[adt].module)
     }
 
+    pub fn has_own_part(&self, ty: &Ty) -> bool {
+        ty.any(&mut |part| matches!(part.kind(), Kind::Adt(adt) if !self.is_prelude(adt)))
+    }
+
     /// Whether the trait is the workspace's own, so that all of its impls are in sight.
     pub fn is_own_trait(&self, key: TraitKey) -> bool {
         matches!(key, TraitKey::Read(id) if !self.names.is_prelude(self.names[id].module))

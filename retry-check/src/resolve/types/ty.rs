@@ -76,6 +76,8 @@ pub struct Lineage {
     pub method: Name,
     /// The last method whose result was awaited; empty if there is none.
     pub awaited: Name,
+    /// Whether a type of the workspace went in, so that one may have come out.
+    pub may_be_own: bool,
 }
 
 impl Lineage {
@@ -84,6 +86,7 @@ impl Lineage {
             root,
             method: Name::default(),
             awaited: Name::default(),
+            may_be_own: false,
         }
     }
 }

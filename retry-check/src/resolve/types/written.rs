@@ -208,7 +208,6 @@ impl TypeScope<'_> {
             self.names.in_prelude(Name::from(name), Namespace::Type) == Some(Def::Trait(id))
         };
         let (key, is_async) = match *found.first()? {
-            Def::Trait(id) if is_named(id, "Any") => return None,
             Def::Trait(id) if is_named(id, "AsyncFn") => {
                 match self.names.in_prelude(Name::from("Fn"), Namespace::Type)? {
                     Def::Trait(callable) => (TraitKey::Read(callable), true),
