@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{check, explain};
-use crate::report;
+use super::{check, explain, owners};
 
 /// Finds nested retries and policies that cannot fit their deadline
 ///
@@ -50,11 +49,7 @@ pub(super) enum Command {
     /// Show a policy's waits and worst case, and size it against outages
     Plan(Box<crate::plan::Args>),
     /// List every place that retries, as a tree of who wraps whom
-    Owners {
-        /// How to write the list
-        #[arg(long, value_enum, default_value_t)]
-        format: report::owners::Format,
-    },
+    Owners(owners::Arguments),
     /// Describe a rule, or list them all
     Explain(explain::Arguments),
     /// Record today's findings, so that only new or grown ones fail

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Console, Exit, Failure, check};
 use crate::rules::wording::count;
-use crate::waivers::{BASELINE_FILE, Baseline};
+use crate::waivers::{BASELINE_FILE, Baseline, Verdict};
 use crate::workspace::{self, Workspace};
 
 pub(super) fn run(
@@ -32,6 +32,7 @@ pub(super) fn run(
         .findings
         .iter()
         .any(|finding| finding.rule.is_unread_code());
+    let change = earlier.as_ref().map(|earlier| change(earlier, &verdict));
     if let Some(earlier) = earlier.filter(|_| has_unread) {
         baseline.keep_from(earlier);
     }
@@ -39,13 +40,27 @@ pub(super) fn run(
         .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
     let exit = check::report_unread(&workspace, verdict, console)?;
     let mut text = format!(
-        "wrote {} to {}; commit it\n",
+        "wrote {} to {}{}; commit it\n",
         count(baseline.size(), "finding"),
-        path.display()
+        path.display(),
+        change.unwrap_or_default()
     );
     if has_unread {
         text += "unread code is never baselined: mend it or allow it, then run this again\n";
     }
     console.out.print(&text)?;
     Ok(exit)
+}
+
+/// Says what rewriting the file accepts, since that may be more than its user meant.
+fn change(earlier: &Baseline, verdict: &Verdict) -> String {
+    let mut left = verdict.clone();
+    left.findings
+        .retain(|finding| !finding.rule.is_unread_code());
+    earlier.apply(&mut left, true);
+    format!(
+        " ({} new or grown, {} gone)",
+        left.findings.len(),
+        left.stale_entries
+    )
 }

@@ -26,6 +26,10 @@ pub(super) struct Arguments {
     #[arg(short = 'D', long, value_parser = ["warnings"], value_name = "warnings", hide_possible_values = true)]
     deny: Option<String>,
 
+    /// Show every finding in full, however many there are
+    #[arg(short, long)]
+    verbose: bool,
+
     /// List the calls inside owners that could not be resolved
     #[arg(long)]
     unresolved: bool,
@@ -68,6 +72,7 @@ pub(super) fn run(
         verdict: &verdict,
         has_baseline: baseline.is_some() || arguments.no_baseline,
         lists_unresolved: arguments.unresolved,
+        is_verbose: arguments.verbose,
         is_styled: console.out.is_styled,
     };
     console
@@ -118,7 +123,7 @@ pub(super) fn report_unread(
 }
 
 /// The members that `--package` names, directly or by a glob as in Cargo.
-fn select(workspace: &Workspace, names: &[String]) -> Result<Vec<PackageId>, Failure> {
+pub(super) fn select(workspace: &Workspace, names: &[String]) -> Result<Vec<PackageId>, Failure> {
     let mut selected = Vec::new();
     for name in names {
         let pattern =

@@ -78,13 +78,15 @@ fn dispatch(arguments: Arguments, console: &mut Console<'_>) -> Result<Exit, Fai
     let manifest_path = arguments.manifest_path.as_deref();
     let all_targets = arguments.all_targets;
     if arguments.command.is_some() && arguments.check != check::Arguments::default() {
-        return Err("`--package`, `--format`, `--deny`, `--unresolved` and `--no-baseline` cannot come before a subcommand".into());
+        return Err(
+            "the options of the check cannot come before a subcommand; put its own after it".into(),
+        );
     }
     match arguments.command {
         None => check::run(manifest_path, all_targets, &arguments.check, console),
         Some(Command::Init) => init::run(manifest_path, console),
-        Some(Command::Owners { format }) => {
-            owners::run(manifest_path, all_targets, format, console)
+        Some(Command::Owners(arguments)) => {
+            owners::run(manifest_path, all_targets, &arguments, console)
         }
         Some(Command::Plan(arguments)) => {
             console.out.print(&plan::run(&arguments, manifest_path)?)?;

@@ -1,5 +1,6 @@
 //! Renders a verdict, the owners and the rules' documentation.
 
+mod digest;
 pub mod documentation;
 mod github;
 mod human;
@@ -45,6 +46,8 @@ pub struct Report<'a> {
     pub has_baseline: bool,
     /// Whether to list the unresolved calls inside owners.
     pub lists_unresolved: bool,
+    /// Whether the human format shows every finding in full.
+    pub is_verbose: bool,
     /// Whether the human format uses colour.
     pub is_styled: bool,
 }

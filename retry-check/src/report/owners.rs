@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{json, write_json};
 use crate::analysis::{Analysis, Nesting, Owner, OwnerId};
 use crate::rules::wording::{self, count, printable};
-use crate::workspace::Workspace;
+use crate::workspace::{PackageId, Workspace};
 
 /// Below this depth a branch starts again at the margin, so that output grows linearly.
 const MAX_DEPTH: usize = 16;
@@ -22,6 +22,43 @@ pub enum Format {
     Json,
     /// A Mermaid flowchart
     Mermaid,
+}
+
+/// The owners of `packages` (of all, if none is given), what they reach, and their nestings.
+pub fn narrow(analysis: Analysis, packages: &[PackageId], only_nested: bool) -> Analysis {
+    let Analysis {
+        owners,
+        mut nestings,
+        ..
+    } = analysis;
+    let mut inners = vec![Vec::new(); owners.len()];
+    for nesting in &nestings {
+        inners[nesting.outer.0].push(nesting.inner.0);
+    }
+    let is_start = |&id: &usize| {
+        (packages.is_empty() || packages.contains(&owners[id].package))
+            && !(only_nested && inners[id].is_empty())
+    };
+    let mut pending: Vec<_> = (0..owners.len()).filter(is_start).collect();
+    let mut is_kept = vec![false; owners.len()];
+    while let Some(id) = pending.pop() {
+        is_kept[id] = true;
+        pending.append(&mut inners[id]);
+    }
+    let (mut kept, mut new_ids) = (Vec::new(), Vec::new());
+    for (owner, &is_kept) in owners.into_iter().zip(&is_kept) {
+        new_ids.push(OwnerId(kept.len()));
+        kept.extend(is_kept.then_some(owner));
+    }
+    nestings.retain(|nesting| is_kept[nesting.outer.0]);
+    for nesting in &mut nestings {
+        (nesting.outer, nesting.inner) = (new_ids[nesting.outer.0], new_ids[nesting.inner.0]);
+    }
+    Analysis {
+        owners: kept,
+        nestings,
+        ..Analysis::default()
+    }
 }
 
 /// Writes the owners of a workspace.
@@ -83,12 +120,12 @@ impl Tree<'_> {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         self.is_listed[root.0] = true;
-        writeln!(out, "{}", heading(&self.analysis.owners[root.0]))?;
+        write!(out, "{}", heading(&self.analysis.owners[root.0]))?;
         self.write_below(root, "", cut_off, out)?;
         writeln!(out)
     }
 
-    /// Writes an owner's evidence and what it wraps. Each owner is expanded once.
+    /// Ends an owner's heading, and writes its evidence and what it wraps. Each is expanded once.
     fn write_below(
         &mut self,
         id: OwnerId,
@@ -98,10 +135,29 @@ impl Tree<'_> {
     ) -> io::Result<()> {
         let owner = &self.analysis.owners[id.0];
         let children = std::mem::take(&mut self.children[id.0]);
+        let totals = children
+            .iter()
+            .map(|nesting| json::number(nesting.total_attempts).filter(|&total| total < u64::MAX));
+        match totals
+            .collect::<Option<Vec<_>>>()
+            .into_iter()
+            .flatten()
+            .max()
+        {
+            Some(total) => writeln!(out, ", up to {total} in all")?,
+            None => writeln!(out)?,
+        }
         let rail = if children.is_empty() { "  " } else { "│ " };
-        writeln!(out, "{indent}{rail}{}", printable(&wording::owner(owner)))?;
+        if let Some(evidence) = wording::evidence(owner) {
+            writeln!(out, "{indent}{rail}{}", printable(&evidence))?;
+        }
         for place in &owner.via {
-            let line = format!("via {} ({}:{})", place.function, place.file, place.line);
+            let line = format!(
+                "via {} ({}:{})",
+                wording::item(&place.function),
+                place.file,
+                place.line
+            );
             writeln!(out, "{indent}{rail}{}", printable(&line))?;
         }
         for (index, nesting) in children.iter().enumerate() {
@@ -121,13 +177,13 @@ impl Tree<'_> {
                 "{indent}{branch}{doubt}{}",
                 heading(&self.analysis.owners[inner.0])
             )?;
+
             if self.is_listed[inner.0] {
                 writeln!(out, ", listed above")?;
             } else if indent.chars().count() >= MAX_DEPTH * below.chars().count() {
                 writeln!(out, ", listed below")?;
                 cut_off.push(inner);
             } else {
-                writeln!(out)?;
                 self.is_listed[inner.0] = true;
                 self.write_below(inner, &format!("{indent}{below}"), cut_off, out)?;
             }
@@ -136,13 +192,14 @@ impl Tree<'_> {
     }
 }
 
-fn heading(Owner { place, kind, .. }: &Owner) -> String {
+fn heading(owner: &Owner) -> String {
     let heading = format!(
-        "{} ({} at {}:{})",
-        place.function,
-        wording::kind(*kind),
-        place.file,
-        place.line
+        "{} ({} at {}:{}): {}",
+        owner.place.function,
+        wording::kind(owner.kind),
+        owner.place.file,
+        owner.place.line,
+        wording::owner(owner)
     );
     printable(&heading).into_owned()
 }
@@ -197,7 +254,7 @@ fn mermaid(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     ) in analysis.owners.iter().enumerate()
     {
         let lines = [
-            place.function.to_string(),
+            wording::item(&place.function).to_owned(),
             format!("{}, {}", wording::kind(*kind), wording::attempts(*attempts)),
             format!("{}:{}", place.file, place.line),
         ];

@@ -22,11 +22,10 @@ struct Source {
 }
 
 impl Sources {
-    pub fn read(workspace: &Workspace, findings: &[Finding]) -> Self {
+    pub fn read<'a>(workspace: &Workspace, findings: impl Iterator<Item = &'a Finding>) -> Self {
         let mut sources = HashMap::new();
-        for label in findings
-            .iter()
-            .flat_map(|f| [&f.primary].into_iter().chain(&f.trail).chain(&f.related))
+        for label in
+            findings.flat_map(|f| [&f.primary].into_iter().chain(&f.trail).chain(&f.related))
         {
             let file = &label.place.file;
             sources.entry(file.clone()).or_insert_with(|| {

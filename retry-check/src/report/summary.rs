@@ -1,8 +1,8 @@
 //! The lines that close a report.
 
 use super::Report;
-use crate::rules::Level;
 use crate::rules::wording::{count, printable};
+use crate::rules::{Level, RULES, Rule};
 
 /// Each unresolved call inside an owner, if the report lists them.
 pub(super) fn unresolved(report: &Report<'_>) -> impl Iterator<Item = String> {
@@ -61,8 +61,21 @@ pub(super) fn lines(report: &Report<'_>) -> Vec<String> {
             count(verdict.stale_entries, "finding")
         ));
     }
+    lines.extend(tally(report));
     lines.push(outcome(report));
     lines
+}
+
+/// How many findings each rule has, if there are too many to take in.
+fn tally(Report { verdict, .. }: &Report<'_>) -> Option<String> {
+    const MIN_FINDINGS: usize = 10;
+    let of_rule = |rule: &Rule| {
+        let findings = verdict.findings.iter();
+        let number = findings.filter(|finding| finding.rule == rule).count();
+        (number > 0).then(|| format!("{number} {}", rule.name))
+    };
+    let parts: Vec<_> = RULES.into_iter().filter_map(of_rule).collect();
+    (verdict.findings.len() >= MIN_FINDINGS).then(|| format!("by rule: {}", parts.join(", ")))
 }
 
 fn outcome(Report { verdict, .. }: &Report<'_>) -> String {

@@ -7,7 +7,7 @@ use retry_policy::reader::DeclaredPolicy;
 use retry_policy::{Fallback, Policy};
 
 use super::{Finding, Label, Rule, wording};
-use crate::analysis::{Analysis, Owner, OwnerId, Place, Step};
+use crate::analysis::{Analysis, Owner, OwnerId, Step};
 use crate::workspace::{ConfigId, PackageId, Workspace};
 
 pub(super) struct Context<'a> {
@@ -127,6 +127,19 @@ impl<'a> Context<'a> {
             .filter(|policy| !self.viewers[policy.config.0].is_empty())
     }
 
+    /// `name` with `suffix` added until no policy that the package sees is so called.
+    pub fn free_policy_name(&self, package: PackageId, name: &str, suffix: &str) -> String {
+        let configs = &self.workspace.packages[package.0].configs;
+        let mut name = format!("{name}{suffix}");
+        while configs
+            .iter()
+            .any(|id| self.workspace.configs[id.0].policies.get(&name).is_some())
+        {
+            name += suffix;
+        }
+        name
+    }
+
     pub fn users(&self, policy: Declaration<'a>) -> &[OwnerId] {
         self.users
             .get(&(policy.config, policy.name))
@@ -209,7 +222,7 @@ impl<'a> Context<'a> {
         let label = Label::new(&owner.place, format!("{role}{}", wording::owner(owner)));
         let mut finding = self.code_finding(rule, owner.package, label, message);
         finding.owners.push(id);
-        finding.related.extend(via_label(owner, role));
+        add_evidence(&mut finding, owner, role);
         finding
     }
 
@@ -218,22 +231,45 @@ impl<'a> Context<'a> {
         let owner = self.owner(inner);
         let calls = path.iter().filter(|step| step.place != owner.place);
         finding.trail = calls
-            .map(|step| Label::new(&step.place, format!("calls `{}`", step.callee)))
+            .map(|step| {
+                Label::new(
+                    &step.place,
+                    format!("calls `{}`", wording::item(&step.callee)),
+                )
+            })
             .collect();
         finding.trail.push(Label::new(&owner.place, remark));
-        finding.related.extend(via_label(owner, "inner: "));
+        if !finding.owners.contains(&inner) {
+            add_evidence(finding, owner, "inner: ");
+        }
         finding.key.inner = Some(owner.place.function.clone());
         finding.owners.push(inner);
     }
 }
 
-/// The innermost place behind an owner: the loop of a helper, or where a client is built.
-fn via_label(owner: &Owner, role: &str) -> Option<Label> {
-    let place: &Place = owner.via.last().filter(|place| **place != owner.place)?;
-    Some(Label::new(
-        place,
-        format!("{role}its retries come from here"),
-    ))
+/// Says why a place is an owner, and points at the loop of its helper or at where its client is
+/// built. What two owners have in common is said once.
+fn add_evidence(finding: &mut Finding, owner: &Owner, role: &str) {
+    if let Some(evidence) = wording::evidence(owner) {
+        let same = |note: &&mut String| note.strip_prefix("outer: ") == Some(&evidence);
+        match finding.notes.iter_mut().find(same) {
+            Some(note) => *note = format!("outer and inner: {evidence}"),
+            None => finding.notes.push(format!("{role}{evidence}")),
+        }
+    }
+    if let Some(place) = owner.via.last().filter(|place| **place != owner.place) {
+        match finding
+            .related
+            .iter_mut()
+            .find(|label| label.place == *place)
+        {
+            Some(label) => label.text = "the retries of both come from here".into(),
+            None => finding.related.push(Label::new(
+                place,
+                format!("{role}its retries come from here"),
+            )),
+        }
+    }
 }
 
 /// The keys that set a policy's count.

@@ -87,7 +87,7 @@ pub struct Fix {
 pub struct Key {
     /// The item path of the outer or only function; for unread code, the file.
     pub outer: Option<Arc<str>>,
-    /// The item path of the inner function.
+    /// The item path of the inner function; for unread code, the cause.
     pub inner: Option<Arc<str>>,
     /// The policy's name.
     pub policy: Option<Arc<str>>,

@@ -4,10 +4,7 @@ use retry_policy::{Nested, Policy};
 
 use super::context::COUNT_KEYS;
 use super::{Chain, Context, Finding, Rule, Size, wording};
-use crate::analysis::{Attempts, Nesting, OwnerId, OwnerKind};
-
-/// How many factors of a product are written out.
-const SHOWN_FACTORS: usize = 12;
+use crate::analysis::{Nesting, OwnerId, OwnerKind};
 
 /// The nestings whose outer owner is in a member.
 pub(super) fn in_members<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Nesting> {
@@ -23,15 +20,17 @@ pub(super) fn finding(
     verb: &str,
 ) -> Finding {
     let (outer, inner) = (context.owner(nesting.outer), context.owner(nesting.inner));
-    let (outer_name, inner_name) = (&outer.place.function, &inner.place.function);
-    let subject = if nesting.outer == nesting.inner {
+    let (outer_name, inner_name) = wording::pair(&outer.place.function, &inner.place.function);
+    let mut message = if nesting.outer == nesting.inner {
         format!("`{outer_name}` calls itself while retrying, so its retries {verb}")
     } else if outer_name == inner_name {
         format!("two layers of retries in `{outer_name}` {verb}")
     } else {
         format!("retries in `{outer_name}` {verb} those in `{inner_name}`")
     };
-    let message = format!("{subject}: {}", product(nesting));
+    if let Some(product) = wording::product(&nesting.factors, nesting.total_attempts) {
+        message += &format!(": {product}");
+    }
     let mut finding = context.owner_finding(rule, nesting.outer, "outer: ", message);
     let remark = format!("inner: {}", wording::owner(inner));
     context.lead_to(&mut finding, &nesting.path, nesting.inner, remark);
@@ -58,23 +57,6 @@ pub(super) fn finding(
     });
     add_fixes(context, nesting, &mut finding);
     finding
-}
-
-fn product(nesting: &Nesting) -> String {
-    let shown = nesting.factors.iter().take(SHOWN_FACTORS);
-    let mut factors: Vec<_> = shown.map(|&factor| wording::factor(factor)).collect();
-    if nesting.factors.len() > SHOWN_FACTORS {
-        factors.push("…".into());
-    }
-    let factors = factors.join(" × ");
-    match nesting.total_attempts {
-        Attempts::Limited(u64::MAX) => format!("{factors} = more attempts than can be counted"),
-        Attempts::Limited(total) => format!("{factors} = {total} attempts"),
-        Attempts::Unbounded if !nesting.factors.contains(&Attempts::Unbounded) => {
-            format!("{factors} × … attempts, without bound")
-        }
-        Attempts::Unknown | Attempts::Unbounded => format!("{factors} attempts"),
-    }
 }
 
 fn add_fixes(context: &Context<'_>, nesting: &Nesting, finding: &mut Finding) {
@@ -129,7 +111,7 @@ fn deferral_note(inner: &Policy<'_>, outer: &Policy<'_>) -> String {
 /// Offers to reduce one owner to a single attempt.
 pub(super) fn turn_off(context: &Context<'_>, id: OwnerId, role: &str, finding: &mut Finding) {
     let owner = context.owner(id);
-    let function = &owner.place.function;
+    let function = wording::item(&owner.place.function);
     if !context.is_member(owner.package) {
         return;
     }
@@ -142,10 +124,14 @@ pub(super) fn turn_off(context: &Context<'_>, id: OwnerId, role: &str, finding: 
             let advice = policy.edit(&format!("give the {role} function a single attempt"));
             finding.fix(advice, [policy.count_line(1)]);
         }
-        (Some(_), ..) => finding.fix(
-            format!("give `{function}` a policy of its own with a single attempt"),
-            ["max_attempts = 1".into()],
-        ),
+        (Some(policy), ..) if role == "inner" => {
+            let name = context.free_policy_name(owner.package, policy.name, "_once");
+            let advice = format!(
+                "give `{function}` a single attempt, with `policy = {name:?}` and this in retry.toml"
+            );
+            finding.fix(advice, single_attempt_table(&name, &policy.policy));
+        }
+        (Some(_), ..) => finding.fix(format!("remove the `#[retry]` from `{function}`"), []),
         (None, Some(switch), kind) => {
             let advice = format!("turn the {role} {}'s retries off", wording::kind(kind));
             finding.fix(advice, switch.lines().map(String::from));
@@ -156,9 +142,30 @@ pub(super) fn turn_off(context: &Context<'_>, id: OwnerId, role: &str, finding: 
                 [],
             );
         }
-        (None, None, _) => finding.fix(
-            format!("make the {role} call in `{function}` a single attempt"),
-            [],
-        ),
+        (None, None, kind) => {
+            let advice = match owner.via.first().filter(|_| kind == OwnerKind::Helper) {
+                Some(helper) => format!(
+                    "in `{function}`, make the {role} call once, without the retries of `{}`",
+                    wording::item(&helper.function)
+                ),
+                None => format!("make the {role} call in `{function}` a single attempt"),
+            };
+            finding.fix(advice, []);
+        }
     }
+}
+
+/// A policy with one attempt that keeps the limits and the promise of `like`.
+fn single_attempt_table(name: &str, like: &Policy<'_>) -> [String; 5] {
+    let limit = |key, limit: Option<_>| {
+        let line = limit.and_then(|limit| wording::time_limit(key, limit));
+        line.unwrap_or_else(|| format!("{key} = \"none\""))
+    };
+    [
+        wording::policy_header(name),
+        "max_attempts = 1".into(),
+        limit("attempt_timeout", like.attempt_timeout),
+        limit("deadline", like.deadline),
+        format!("idempotent = {}", like.idempotent),
+    ]
 }

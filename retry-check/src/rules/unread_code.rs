@@ -14,8 +14,8 @@ uses retry-runtime is not on disk. The rest of the workspace is still checked, b
 unread part would go unseen.
 
 Mend the file, run the step that generates it, or run `cargo fetch`. A baseline never holds these \
-findings and `--package` never hides them. To go without a file for good, name it as `outer` in an \
-`[[allow]]` entry.",
+findings and `--package` never hides them. To go without a file for good, paste the `[[allow]]` \
+entry that the finding offers.",
     example: &[("src/lib.rs", "pub mod client;\n")],
     correction: &[("src/client.rs", "pub struct Client;\n")],
     check,
@@ -38,6 +38,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
         let mut finding = finding(&place, &unread.reason);
         finding.primary.width = Some(usize::MAX);
         if unread.needs_fetch {
+            finding.fixes.clear();
             finding.fix("download the dependencies", ["cargo fetch".into()]);
         }
         finding
@@ -52,5 +53,8 @@ fn finding(place: &Place, reason: &str) -> Finding {
         Label::new(place, ""),
     );
     finding.key.outer = Some(place.file.clone());
+    // Going without one generated module must not excuse whatever else goes unread in this file.
+    finding.key.inner = Some(reason.into());
+    finding.fix("mend the code, or run the step that generates it", []);
     finding
 }

@@ -1,6 +1,6 @@
 //! An owner can repeat a function that is declared not idempotent.
 
-use super::{Chain, Context, Finding, Level, Rule, Size, nesting};
+use super::{Chain, Context, Finding, Level, Rule, Size, nesting, wording};
 use crate::analysis::Replay;
 
 pub(super) static RULE: Rule = Rule {
@@ -77,7 +77,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn finding(context: &Context<'_>, replay: &Replay) -> Finding {
     let (outer, inner) = (context.owner(replay.outer), context.owner(replay.inner));
-    let (outer_name, inner_name) = (&outer.place.function, &inner.place.function);
+    let (outer_name, inner_name) = wording::pair(&outer.place.function, &inner.place.function);
     let message =
         format!("retries in `{outer_name}` can repeat `{inner_name}`, which is not idempotent");
     let mut finding = context.owner_finding(&RULE, replay.outer, "outer: ", message);

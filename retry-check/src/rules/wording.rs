@@ -43,16 +43,64 @@ pub fn kind(kind: OwnerKind) -> &'static str {
     }
 }
 
-/// An owner's count and where it comes from.
+/// An owner's count and, for a `#[retry]`, its policy.
 pub fn owner(owner: &Owner) -> String {
+    let attempts = attempts(owner.attempts);
     match &owner.attribute {
-        Some(attribute) => format!(
-            "{} under policy `{}`",
-            attempts(owner.attempts),
-            attribute.policy
-        ),
-        None => format!("{}: {}", attempts(owner.attempts), owner.evidence),
+        Some(attribute) => format!("{attempts} under policy `{}`", attribute.policy),
+        None => attempts,
     }
+}
+
+/// Why a place is taken for an owner, unless an attribute says so.
+pub fn evidence(owner: &Owner) -> Option<String> {
+    // Every second piece stands between backticks.
+    let pieces = owner.evidence.split('`').enumerate();
+    let pieces = pieces.map(|(n, piece)| if n % 2 == 1 { item(piece) } else { piece });
+    let is_foreign = owner.attribute.is_none();
+    is_foreign.then(|| pieces.collect::<Vec<_>>().join("`"))
+}
+
+/// An item path for a sentence: a long one is cut to its last two segments.
+pub fn item(path: &str) -> &str {
+    const MAX_WHOLE: usize = 40;
+    match path.rmatch_indices("::").nth(1) {
+        Some((at, separator)) if path.len() > MAX_WHOLE => &path[at + separator.len()..],
+        _ => path,
+    }
+}
+
+/// Two item paths for one sentence, cut only if that keeps them apart.
+pub fn pair<'a>(first: &'a str, second: &'a str) -> (&'a str, &'a str) {
+    match item(first) == item(second) && first != second {
+        true => (first, second),
+        false => (item(first), item(second)),
+    }
+}
+
+/// The arithmetic of a nesting; none if no factor is known.
+pub fn product(factors: &[Attempts], total: Attempts) -> Option<String> {
+    const SHOWN_FACTORS: usize = 12;
+    if total == Attempts::Unknown && factors.iter().all(|&factor| factor == total) {
+        return None;
+    }
+    let mut shown: Vec<_> = factors
+        .iter()
+        .take(SHOWN_FACTORS)
+        .map(|&count| factor(count))
+        .collect();
+    if factors.len() > SHOWN_FACTORS {
+        shown.push("…".into());
+    }
+    let shown = shown.join(" × ");
+    Some(match total {
+        Attempts::Limited(u64::MAX) => format!("{shown} = more attempts than can be counted"),
+        Attempts::Limited(total) => format!("{shown} = {total} attempts"),
+        Attempts::Unbounded if !factors.contains(&Attempts::Unbounded) => {
+            format!("{shown} × … attempts, without bound")
+        }
+        Attempts::Unknown | Attempts::Unbounded => format!("{shown} attempts"),
+    })
 }
 
 /// Whole milliseconds, rounded up, within the range of a TOML integer.

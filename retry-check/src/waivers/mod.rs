@@ -4,6 +4,8 @@ mod allow;
 mod baseline;
 mod settings;
 
+use std::cmp::Reverse;
+
 pub use baseline::{BASELINE_FILE, Baseline};
 pub use settings::Settings;
 
@@ -12,9 +14,9 @@ use crate::rules::{Finding, Level};
 use crate::workspace::{PackageId, Workspace};
 
 /// The findings that remain, and how many were waived.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Verdict {
-    /// Errors first, then by place.
+    /// Errors first, then by place, then the largest.
     pub findings: Vec<Finding>,
     /// How many findings `[[allow]]` entries waived.
     pub allowed: usize,
@@ -106,6 +108,7 @@ impl Verdict {
                 finding.level,
                 &finding.primary.place,
                 finding.rule.name,
+                Reverse(finding.size.rank()),
                 end,
                 &finding.message,
             )

@@ -1,5 +1,10 @@
 //! The checker's tests, on small workspaces written inline.
 
+mod cli;
 mod fixture;
+mod manual;
+mod reports;
+mod rules;
 mod schema;
+mod waivers;
 mod workspace;
