@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{CallGraph, Code, Instance, Reach, Tracer, Value};
+use super::{Call, CallGraph, Code, Instance, Reach, Tracer, Value};
 use crate::lower::Name;
 use crate::lower::tree::{Expr, ExprId};
 use crate::resolve::infer::Target;
@@ -28,6 +28,7 @@ pub struct Choice {
     pub is_open: bool,
     /// Whether there is a further target that is out of sight.
     pub has_unseen: bool,
+    pub has_several: bool,
 }
 
 impl Callees {
@@ -117,6 +118,48 @@ impl CallGraph {
             found.choice().has_unseen = true;
         }
         found
+    }
+
+    /// Every type that is ever put behind the receiver of a call, if all can be seen.
+    pub fn receiver_types(&self, call: Call) -> Option<Vec<Kind>> {
+        let program = &self.program;
+        let body = program.body(call.function);
+        let receiver = *body
+            .arguments(call.expr)
+            .first()
+            .filter(|_| matches!(body[call.expr], Expr::Method { .. }))?;
+        let kinds_of = |origin: Option<Value>| {
+            let origin = origin?;
+            let ty = program.inference(origin.function).ty(origin.expr);
+            let is_own = matches!(ty.kind(), Kind::Adt(adt) if !program.types.is_prelude(adt));
+            is_own.then(|| {
+                program
+                    .solver(origin.function)
+                    .autoderef(ty)
+                    .map(|step| step.kind())
+                    .collect::<Vec<_>>()
+            })
+        };
+        let origins =
+            Tracer::new(self, Reach::Everywhere).origins(Value::new(call.function, receiver));
+        let kinds = origins
+            .into_iter()
+            .map(kinds_of)
+            .collect::<Option<Vec<_>>>()?
+            .concat();
+        (!kinds.is_empty() && !kinds.contains(&Kind::Dyn)).then_some(kinds)
+    }
+
+    /// Whether the instance can be a method of one of these types.
+    pub fn is_method_of_any(&self, instance: &Instance, types: &[Kind]) -> bool {
+        let subject = self
+            .program
+            .types
+            .signature(instance.function)
+            .self_type
+            .substitute(&instance.generics);
+        !matches!(subject.kind(), Kind::Adt(adt) if !self.program.types.is_prelude(adt))
+            || types.contains(&subject.kind())
     }
 
     /// The arguments that a call of foreign code is taken to call in turn.
@@ -441,6 +484,7 @@ impl Resolver<'_> {
                     *found.choice() = Choice {
                         is_open: true,
                         has_unseen: true,
+                        has_several: true,
                     };
                 }
             }

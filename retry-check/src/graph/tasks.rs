@@ -1,12 +1,13 @@
 //! Which expressions of a function run in another task.
 
-use crate::lower::Name;
 use crate::lower::tree::{Body, Expr, ExprId};
+use crate::lower::{Mention, Name};
 use crate::resolve::Program;
 use crate::resolve::infer::Target;
 use crate::resolve::names::FnId;
+use crate::resolve::types::{Kind, TraitKey, Ty};
 
-/// Where code runs, relative to its caller. A later variant is further away.
+/// Where code runs, relative to its caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Task {
     pub is_spawned: bool,
@@ -97,9 +98,13 @@ impl<'b> Tasks<'b> {
             .filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. }))
         {
             let is_method = matches!(body[spawn], Expr::Method { .. });
-            let Some(&work) = body.arguments(spawn)[usize::from(is_method)..]
+            let given = body.arguments(spawn)[usize::from(is_method)..]
                 .last()
-                .filter(|_| is_named(spawn, |name| name.starts_with("spawn")))
+                .copied();
+            let foreign = given.filter(|_| is_named(spawn, |name| name.starts_with("spawn")));
+            let Some((work, gives_handle)) = foreign
+                .map(|work| (work, true))
+                .or_else(|| own_spawn(program, function, spawn))
             else {
                 continue;
             };
@@ -110,7 +115,7 @@ impl<'b> Tasks<'b> {
                 .any(|(id, _)| is_named(id, |name| name == "propagate"));
             let task = Task {
                 is_spawned: true,
-                is_detached: !is_joined(body, spawn),
+                is_detached: !gives_handle || !is_joined(body, spawn),
                 loses_scope: !propagates,
             };
             spawns.extend(makers.into_iter().map(|maker| (spawn, maker, task)));
@@ -126,6 +131,61 @@ impl<'b> Tasks<'b> {
         });
         around.fold(Task::default(), |task, (_, _, next)| task.then(*next))
     }
+}
+
+/// What a call of the workspace's own spawning function runs, and whether it gives a handle.
+///
+/// A function that is not async can run a future only by blocking on it, returning it or spawning
+/// it, so its signature tells. One that returns a `JoinHandle` has spawned something of its own.
+fn own_spawn(program: &Program, function: FnId, call: ExprId) -> Option<(ExprId, bool)> {
+    let (types, body) = (&program.types, program.body(function));
+    let Some(Target::Function(functions, _)) = program.inference(function).target(call) else {
+        return None;
+    };
+    let (callee, signature) = (&types.names[functions[0]], types.signature(functions[0]));
+    if types.names.is_prelude(callee.module) {
+        return None;
+    }
+    let is_named = |ty: &Ty, name: &str| match ty.kind() {
+        Kind::Adt(adt) => types.is_prelude(adt) && types.names[adt].name == name,
+        Kind::Bound(TraitKey::Read(id)) => {
+            !types.is_own_trait(TraitKey::Read(id)) && types.names[id].name == name
+        }
+        _ => false,
+    };
+    let returns = |name| signature.result.any(&mut |part| is_named(part, name));
+    let future = signature.predicates.iter().find(|(subject, bound)| {
+        is_named(bound, "Future") && signature.parameters.contains(subject)
+    });
+    let Some((future, bound)) = future.filter(|_| !returns("Async") && !returns("Future")) else {
+        return (returns("JoinHandle") && !callee.facts.is_async && !is_joined(body, call))
+            .then_some((call, false));
+    };
+    let is_output = |ty: &Ty| {
+        *ty == Ty::new(Kind::Projection(types.known.output), [future.clone()])
+            || Some(ty) == bound.binding(types.known.output) && ty.is_generic()
+    };
+    let result = &signature.result;
+    let blocks = is_output(result)
+        || result.kind() == Kind::Adt(types.known.result) && is_output(result.argument(0))
+        || callee
+            .facts
+            .body
+            .as_ref()
+            .is_some_and(|body| body.mentions.contains(&Mention::of("block_on")));
+    let wraps = result.arguments().contains(future) || result == future;
+    let work = *body.arguments(call).get(
+        signature
+            .parameters
+            .iter()
+            .position(|parameter| parameter == future)?,
+    )?;
+    (!blocks && !wraps).then(|| {
+        (
+            work,
+            returns("JoinHandle") || result.any(&mut |part| is_output(part)),
+        )
+    })
 }
 
 /// Whether something waits for the task, as far as this function shows.

@@ -7,13 +7,14 @@ pub const TESTING_LOOP: &str = "<testing loop>";
 
 /// Whether a variant or a status constant stands for a failure.
 pub fn is_failing_variant(name: &str) -> bool {
-    const STATUSES: [&str; 6] = [
+    const STATUSES: [&str; 7] = [
         "BAD_GATEWAY",
         "GATEWAY_TIMEOUT",
         "INTERNAL_SERVER_ERROR",
         "REQUEST_TIMEOUT",
         "SERVICE_UNAVAILABLE",
         "TOO_MANY_REQUESTS",
+        "UNAUTHORIZED",
     ];
     name == "Err"
         || STATUSES.contains(&name)
@@ -23,7 +24,7 @@ pub fn is_failing_variant(name: &str) -> bool {
 }
 
 pub fn is_failing_status(code: u64) -> bool {
-    matches!(code, 429 | 500..=504)
+    matches!(code, 401 | 408 | 429 | 500..=504)
 }
 
 /// For a function that judges a result, the answer that means failure.
@@ -57,6 +58,11 @@ pub fn names_leftovers(name: &str) -> bool {
     name.contains("unprocessed") || name.starts_with("failed")
 }
 
+/// Whether an `Option` of this name holds the error that a reply carries.
+pub fn names_error(name: &str) -> bool {
+    name == "error" || name.ends_with("_error") && !name.starts_with("last")
+}
+
 /// Whether a word in a loop can be part of a test for failure.
 pub(super) fn can_test(word: &str) -> bool {
     matches!(
@@ -74,7 +80,10 @@ pub(super) fn can_test(word: &str) -> bool {
     ) || match word.as_bytes()[0] {
         b'A'..=b'Z' => is_failing_variant(word),
         b'0'..=b'9' => word.parse().is_ok_and(is_failing_status),
-        _ => word.len() > 5 && (failing_answer(word).is_some() || names_leftovers(word)),
+        _ => {
+            word.len() > 5
+                && (failing_answer(word).is_some() || names_leftovers(word) || names_error(word))
+        }
     }
 }
 

@@ -136,6 +136,13 @@ impl<'t> Outline<'t> {
                     index = self.end_of_macro(index);
                     continue;
                 }
+                // Attribute macros accept a visibility on an impl, and syn does not.
+                "pub" if self.word(self.end_of_tree(index + 1, "(")) == "impl" => {
+                    keep(kept..index);
+                    kept = self.end_of_tree(index + 1, "(");
+                    index = kept;
+                    continue;
+                }
                 _ => None,
             };
             match hollow {
@@ -241,6 +248,15 @@ impl<'t> Outline<'t> {
         self.lexemes.get(index).map_or("", |lexeme| {
             &self.text[lexeme.start as usize..lexeme.end as usize]
         })
+    }
+
+    /// The index after the group at `index`, if one with this bracket starts there.
+    fn end_of_tree(&self, index: usize, bracket: &str) -> usize {
+        if self.word(index) == bracket {
+            self.lexemes[index].close as usize + 1
+        } else {
+            index
+        }
     }
 
     fn is_name(&self, index: usize) -> bool {

@@ -7,7 +7,7 @@ use crate::graph::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId, LocalId, Origin};
 use crate::resolve::infer::Target;
 use crate::resolve::names::FnId;
-use crate::resolve::types::Kind;
+use crate::resolve::types::{Kind, Ty};
 
 /// How many forwarding functions deep a helper is followed.
 const MAX_FORWARDS: usize = 8;
@@ -98,7 +98,7 @@ impl Helpers<'_, '_> {
             .signature(function)
             .parameters
             .get(index);
-        parameter.is_some_and(|ty| matches!(ty.kind(), Kind::Foreign(ty) if ty.krate == "std" && ty.name.starts_with(['u', 'i'])))
+        parameter.is_some_and(Ty::is_integer)
     }
 
     /// The parameters that `exprs` call: closures and, if `with_jobs`, values of a generic type.
@@ -106,7 +106,7 @@ impl Helpers<'_, '_> {
         let program = &self.graph.program;
         let (body, types) = (program.body(function), &program.types);
         let signature = types.signature(function);
-        let is_called_on = |ty: &crate::resolve::types::Ty| {
+        let is_called_on = |ty: &Ty| {
             let is_own_generic = matches!(ty.kind(), Kind::Param(index) if (signature.inherited..signature.generics.len()).contains(&(index as usize)));
             let calls_it = |(id, _): (ExprId, &Expr)| matches!(program.inference(function).target(id), Some(Target::Function(functions, generics)) if !types.names[functions[0]].container.is_final() && !types.names.is_prelude(types.names[functions[0]].module) && generics[0] == *ty);
             is_own_generic

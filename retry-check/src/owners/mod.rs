@@ -174,6 +174,26 @@ impl<'a> Owners<'a> {
         &self.sites[&placed.site.0].all[placed.site.1]
     }
 
+    /// The doubt that arises if just one of two owners retries nothing but refusals.
+    pub fn covers_other_errors(&self, outer: usize, inner: usize) -> Option<Doubt> {
+        let [outer, inner] = [outer, inner].map(|index| &self.placed[index]);
+        let is_narrow = |placed: &&Placed| matches!(&self.site(placed).form, Form::Loop(found) if found.retries_only_refusals);
+        let narrow = [outer, inner]
+            .into_iter()
+            .find(is_narrow)
+            .filter(|_| is_narrow(&outer) != is_narrow(&inner))?;
+        let reason = "this loop retries only a refusal such as a conflict, so the two may cover different errors";
+        Some(Doubt {
+            place: narrow
+                .owner
+                .via
+                .last()
+                .unwrap_or(&narrow.owner.place)
+                .clone(),
+            reason: reason.to_owned(),
+        })
+    }
+
     /// The count of a doubtful client and what doubt remains, when it is reached by these calls.
     pub fn reread(&self, placed: &Placed, calls: &FxHashSet<Call>) -> (Attempts, Option<Doubt>) {
         let site = self.site(placed);

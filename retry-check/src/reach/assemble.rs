@@ -70,16 +70,13 @@ pub fn assemble(workspace: &Workspace, owners: &Owners<'_>) -> Analysis {
         assembly.replays(),
         assembly.enclosures(),
     );
-    let Network {
-        unresolved, unread, ..
-    } = assembly.network;
+    let unresolved = assembly.network.unresolved;
     Analysis {
         owners: listed,
         nestings,
         replays,
         enclosures,
         unknown_policies: owners.unknown_policies.clone(),
-        unread,
         unresolved,
         ..Analysis::default()
     }
@@ -138,7 +135,7 @@ impl Assembly<'_> {
                 goes_on: !multiplies,
             }
         };
-        let search = Search::run(&self.network, from, meet);
+        let search = Search::run(&self.network, from, outer_policy.is_some(), meet);
         let mut best = FxHashMap::default();
         for &(inner, visit) in &search.found {
             let entry = best
@@ -159,6 +156,7 @@ impl Assembly<'_> {
                 .chain(search.doubts(self.owners, visit))
                 .chain(inner_doubt)
                 .collect();
+            doubts.extend(self.owners.covers_other_errors(outer, inner));
             doubts.dedup();
             let nesting = Nesting {
                 outer: self.ids[outer],
@@ -229,7 +227,7 @@ impl Assembly<'_> {
                     goes_on: true,
                 }
             };
-            let search = Search::run(&self.network, node, meet);
+            let search = Search::run(&self.network, node, true, meet);
             let mut seen = FxHashSet::default();
             let replay = |&(inner, visit): &(usize, usize)| Replay {
                 outer: self.ids[outer],
@@ -257,7 +255,7 @@ impl Assembly<'_> {
                 goes_on: !is_attribute,
             }
         };
-        let search = Search::run(&self.network, node, meet);
+        let search = Search::run(&self.network, node, true, meet);
         let mut seen = FxHashSet::default();
         let enclosure = |&(inner, visit): &(usize, usize)| Enclosure {
             limit: limit(),
@@ -331,7 +329,7 @@ impl Assembly<'_> {
             else {
                 continue;
             };
-            let search = Search::run(&self.network, node, |_, way| Verdict {
+            let search = Search::run(&self.network, node, true, |_, way| Verdict {
                 is_found: !way.task.is_detached,
                 goes_on: false,
             });

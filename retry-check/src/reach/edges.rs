@@ -1,5 +1,6 @@
 //! The calls that one piece of code makes.
 
+use super::setting::Setting;
 use crate::analysis::Step;
 use crate::graph::{Call, Callees, Choice, Code, Instance, Task, Tasks};
 use crate::lower::tree::{Body, Expr, ExprId};
@@ -26,6 +27,7 @@ pub struct Edge<To> {
     pub choice: Option<Choice>,
     /// How the loop that this edge starts from repeats the call.
     pub repetition: Repetition,
+    pub setting: Setting,
 }
 
 #[derive(Default)]
@@ -42,6 +44,36 @@ struct Expander<'a> {
     /// The code being expanded, relative to which a call is in another task.
     region: ExprId,
     found: Expansion,
+}
+
+impl<To> Edge<To> {
+    pub fn map<New>(self, change: impl FnOnce(To) -> New) -> Edge<New> {
+        let Self {
+            to,
+            call,
+            task,
+            choice,
+            repetition,
+            setting,
+        } = self;
+        Edge {
+            to: change(to),
+            call,
+            task,
+            choice,
+            repetition,
+            setting,
+        }
+    }
+
+    /// How many run-time choices must go this edge's way for it to be taken.
+    pub fn forks(&self) -> u8 {
+        u8::from(self.setting.is_in_one_variant)
+            + u8::from(
+                self.choice
+                    .is_some_and(|choice| choice.is_open && choice.has_several),
+            )
+    }
 }
 
 impl Key {
@@ -185,6 +217,7 @@ impl Expander<'_> {
             task: self.tasks.at(self.region, expr),
             choice,
             repetition,
+            setting: Setting::of(&self.owners.graph.program, self.call(expr), self.region),
         };
         self.found.edges.push(edge);
     }
@@ -335,6 +368,7 @@ impl Expander<'_> {
         }
         let choice = callees.choice.map(|choice| Choice {
             has_unseen: choice.has_unseen || callees.is_unresolved,
+            has_several: callees.code.len() > 1,
             ..choice
         });
         callees

@@ -6,5 +6,6 @@ mod edges;
 mod network;
 mod products;
 mod search;
+mod setting;
 
 pub use assemble::assemble;

@@ -4,67 +4,93 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::edges::{Edge, Key, descend, expand};
-use crate::analysis::{Attempts, Step, Unread};
+use super::setting::MAX_FORKS;
+use crate::analysis::{Attempts, Step};
 use crate::graph::Instance;
 use crate::lower::tree::Expr;
 use crate::owners::{Attempt, Owners};
 use crate::resolve::names::FnId;
 use crate::resolve::types::Ty;
 
-/// A function may have this many instances with types deeper than this. More are taken for a type
-/// that grows through recursion.
-const MAX_DEEP_INSTANCES: u32 = 2000;
+/// A function may have this many instances with types deeper than this. Beyond that a type is
+/// growing through recursion, and the open instance, which reaches all that they do, stands in.
+const MAX_DEEP_INSTANCES: u32 = 256;
 const DEEP: u32 = 8;
 
+#[derive(Default)]
 pub struct Network {
     pub keys: Vec<Key>,
     pub edges: Vec<Vec<Edge<usize>>>,
     pub unresolved: Vec<Step>,
-    pub unread: Vec<Unread>,
     index: FxHashMap<Key, usize>,
     deep_instances: FxHashMap<FnId, u32>,
 }
 
 impl Network {
     pub fn build(owners: &Owners<'_>) -> Self {
-        let mut network = Self {
-            keys: Vec::new(),
-            edges: Vec::new(),
-            unresolved: Vec::new(),
-            unread: Vec::new(),
-            index: FxHashMap::default(),
-            deep_instances: FxHashMap::default(),
-        };
-        for key in attempts(owners).into_iter().chain(timeouts(owners)) {
-            network.intern(owners, key);
-        }
-        while network.edges.len() < network.keys.len() {
-            let wave: Vec<_> = network.keys[network.edges.len()..]
-                .par_iter()
-                .with_max_len(4)
-                .map(|key| expand(owners, key))
+        let mut network = Self::default();
+        let attempts = attempts(owners);
+        let has_attributes = owners
+            .placed
+            .iter()
+            .any(|placed| placed.owner.attribute.is_some());
+        // Only what a `#[retry]` is concerned in is followed through any number of forks.
+        let roots = attempts.into_iter().chain(timeouts(owners)).map(|key| {
+            (
+                network.intern(owners, key),
+                if has_attributes { None } else { Some(0) },
+            )
+        });
+        let mut wave: Vec<_> = roots.collect();
+        let mut fewest_forks: FxHashMap<usize, Option<u8>> = FxHashMap::default();
+        while !wave.is_empty() {
+            wave.sort_unstable();
+            wave.dedup_by_key(|(node, _)| *node);
+            wave.retain(|(node, forks)| fewest_forks.get(node).is_none_or(|known| forks < known));
+            let new: Vec<_> = wave
+                .iter()
+                .filter(|&&(node, forks)| fewest_forks.insert(node, forks).is_none())
+                .map(|&(node, _)| node)
                 .collect();
-            for expansion in wave {
-                let intern = |Edge {
-                                  to,
-                                  call,
-                                  task,
-                                  choice,
-                                  repetition,
-                              }| Edge {
-                    to: network.intern(owners, to),
-                    call,
-                    task,
-                    choice,
-                    repetition,
-                };
-                let edges = expansion.edges.into_iter().map(intern).collect();
-                network.edges.push(edges);
+            let expansions: Vec<_> = new
+                .par_iter()
+                .with_max_len(2)
+                .map(|&node| expand(owners, &network.keys[node]))
+                .collect();
+            for (node, expansion) in new.into_iter().zip(expansions) {
+                let edges = expansion
+                    .edges
+                    .into_iter()
+                    .map(|edge| edge.map(|key| network.intern(owners, key)))
+                    .collect();
+                network.edges[node] = edges;
                 network.unresolved.extend(expansion.unresolved);
             }
+            let onward = wave.iter().flat_map(|&(node, forks)| {
+                network.edges[node]
+                    .iter()
+                    .map(move |edge| (edge.to, forks.map(|forks| forks + edge.forks())))
+            });
+            wave = onward
+                .filter(|(_, forks)| forks.is_none_or(|forks| forks <= MAX_FORKS))
+                .collect();
         }
         network.prune(owners);
+        network.rule_out(owners);
         network
+    }
+
+    /// Marks the impls that a `dyn` is never seen to hold, among those that lead to an owner.
+    fn rule_out(&mut self, owners: &Owners<'_>) {
+        let keys = &self.keys;
+        self.edges.par_iter_mut().with_max_len(16).for_each(|edges| {
+            for targets in edges.chunk_by_mut(Edge::is_same_choice).filter(|targets| targets[0].choice.is_some_and(|choice| choice.is_open)) {
+                let Some(held) = owners.graph.receiver_types(targets[0].call) else { continue };
+                for edge in targets {
+                    edge.setting.is_ruled_out = matches!(&keys[edge.to], Key::Code(code) if !owners.graph.is_method_of_any(&code.instance, &held));
+                }
+            }
+        });
     }
 
     pub fn node(&self, key: &Key) -> Option<usize> {
@@ -80,21 +106,13 @@ impl Network {
             let count = self.deep_instances.entry(function).or_default();
             *count += 1;
             if *count > MAX_DEEP_INSTANCES {
-                let program = &owners.graph.program;
-                let reason = format!(
-                    "its generic arguments keep growing (the limit is {MAX_DEEP_INSTANCES} deeply nested instances)"
-                );
-                self.unread
-                    .extend((*count == MAX_DEEP_INSTANCES + 1).then(|| Unread {
-                        place: program.place(function, program.names()[function].pos),
-                        reason,
-                    }));
                 *key.instance_mut() = owners.graph.open_instance(function);
             }
         }
         let next = self.keys.len();
         *self.index.entry(key).or_insert_with_key(|key| {
             self.keys.push(key.clone());
+            self.edges.push(Vec::new());
             next
         })
     }

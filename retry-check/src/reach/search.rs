@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::edges::{Edge, Key};
 use super::network::Network;
+use super::setting::MAX_FORKS;
 use crate::analysis::{Doubt, Step};
 use crate::graph::{Call, Task};
 use crate::owners::{Owners, Repetition};
@@ -15,6 +16,8 @@ pub struct Way {
     pub is_doubtful: bool,
     /// Whether it passes a call whose targets are all of a trait's impls.
     pub is_guessed: bool,
+    /// How many times it takes one of several branches that depend on what the caller passed.
+    pub forks: u8,
 }
 
 /// What to do on meeting an owner.
@@ -38,10 +41,12 @@ pub struct Search<'n> {
     pub found: Vec<(usize, usize)>,
     /// Every call on some way.
     pub calls: FxHashSet<Call>,
+    is_declared: bool,
 }
 
 impl Edge<usize> {
-    fn doubt(&self) -> Option<&'static str> {
+    /// `is_declared` is whether the search starts from a `#[retry]`, whose whole body is its attempt.
+    fn doubt(&self, is_declared: bool) -> Option<&'static str> {
         match self.repetition {
             _ if self.choice.is_some_and(|choice| choice.has_unseen) => {
                 Some("this call has several possible targets, and not all of them retry")
@@ -52,13 +57,21 @@ impl Edge<usize> {
             Repetition::Aside => Some(
                 "this call is made on each pass, but is not the one whose failure the loop retries",
             ),
+            Repetition::Retried if self.setting.is_ignored && !is_declared => {
+                Some("a failure of this call is not passed up, so it does not cause a retry")
+            }
             Repetition::Retried => None,
         }
     }
 }
 
 impl<'n> Search<'n> {
-    pub fn run(network: &'n Network, start: usize, meet: impl Fn(usize, Way) -> Verdict) -> Self {
+    pub fn run(
+        network: &'n Network,
+        start: usize,
+        is_declared: bool,
+        meet: impl Fn(usize, Way) -> Verdict,
+    ) -> Self {
         let mut search = Self {
             network,
             visits: vec![Visit {
@@ -68,6 +81,7 @@ impl<'n> Search<'n> {
             }],
             found: Vec::new(),
             calls: FxHashSet::default(),
+            is_declared,
         };
         let mut seen = FxHashSet::default();
         let mut next = 0;
@@ -85,9 +99,18 @@ impl<'n> Search<'n> {
                 .iter()
                 .filter(|_| verdict.is_none_or(|(_, verdict)| verdict.goes_on))
             {
+                let forks = if is_declared {
+                    0
+                } else {
+                    way.forks + edge.forks()
+                };
+                if !is_declared && (forks > MAX_FORKS || edge.setting.is_ruled_out) {
+                    continue;
+                }
                 let way = Way {
+                    forks,
                     task: way.task.then(edge.task),
-                    is_doubtful: way.is_doubtful || edge.doubt().is_some(),
+                    is_doubtful: way.is_doubtful || edge.doubt(is_declared).is_some(),
                     is_guessed: way.is_guessed || edge.choice.is_some_and(|choice| choice.is_open),
                 };
                 search.calls.insert(edge.call);
@@ -130,7 +153,7 @@ impl<'n> Search<'n> {
     pub fn doubts(&self, owners: &Owners<'_>, visit: usize) -> Vec<Doubt> {
         let doubt = |edge: &Edge<usize>| {
             Some(Doubt {
-                reason: edge.doubt()?.to_owned(),
+                reason: edge.doubt(self.is_declared)?.to_owned(),
                 place: place_of(owners, edge.call),
             })
         };

@@ -410,7 +410,8 @@ impl Subject<'_> {
             // A state object that is asked whether to go on.
             Expr::Method { name, arguments, .. } if body.base_local(arguments[0]).is_some_and(|local| self.is_outside(local)) => {
                 let is_own_state = matches!(body[arguments[0]], Expr::Local(local) if body[local].mutable) && body.parent(id).is_some_and(|parent| !matches!(body[parent], Expr::Await(_)));
-                is_about_time(name) || is_own_state || is_pacing(name) && (body.within(arguments[0]).any(|(inner, _)| self.is_mutable_state(inner)) || name.starts_with("fetch_"))
+                let reads_changed_field = arguments.len() == 1 && body.within(self.expr).any(|(step, expr)| self.is_step(step) && matches!(*expr, Expr::Assign { target, .. } if body.base_local(target) == body.base_local(arguments[0])));
+is_about_time(name) || reads_changed_field || is_own_state || is_pacing(name) && (body.within(arguments[0]).any(|(inner, _)| self.is_mutable_state(inner)) || name.starts_with("fetch_"))
             }
             _ => body.name(id).is_some_and(|name| is_about_time(&name)),
         }

@@ -38,6 +38,8 @@ pub struct RetryLoop {
     pub limits: Vec<ExprId>,
     /// Whether a success can send it round again too.
     is_doubtful: bool,
+    /// Whether all that it retries are refusals, such as conflicts.
+    pub retries_only_refusals: bool,
 }
 
 /// How a loop repeats a call.
@@ -175,7 +177,9 @@ impl Subject<'_> {
             .filter(|&&id| id != self.expr)
             .filter_map(|&id| Some((id, self.repetition(id, &attempt)?)))
             .collect();
+        let retries_only_refusals = ends.iter().filter(repeats).all(|end| end.state.is_refusal);
         Some(RetryLoop {
+            retries_only_refusals,
             expr: self.expr,
             tests,
             operation,

@@ -118,7 +118,7 @@ impl Operation {
         let calls: Vec<_> = inside
             .iter()
             .copied()
-            .filter(|&id| subject.is_work(id) && !subject.is_incidental(id))
+            .filter(|&id| subject.is_work(id) && !subject.is_incidental(id, test))
             .collect();
         let direct = || {
             calls
@@ -139,7 +139,19 @@ impl Operation {
         let has_await = inside
             .iter()
             .any(|&id| matches!(body[id], Expr::Await(_) | Expr::Select(_)));
-        if subject.is_local(call, test) || subject.consumes(&inside, failing) {
+        let is_race = |&id: &ExprId| {
+            body.name(id)
+                .is_some_and(|name| name == "select_all" || name == "select_ok")
+        };
+        // A limiter's "retry later" is a verdict of its own, and involves nobody else.
+        let is_verdict = !has_await
+            && subject.tests_variants(test, |name| name != "Err" && name.starts_with("Retry"))
+            && calls.len() == 1;
+        if is_verdict
+            || inside.iter().any(is_race)
+            || subject.is_local(call, test)
+            || subject.consumes(&inside, failing)
+        {
             return None;
         }
         let waits = failing.iter().any(|&id| subject.is_wait(id));
@@ -157,7 +169,11 @@ impl Operation {
         // `ControlFlow::Continue` is also how an event loop says that all is well.
         let awaits_more = |&id: &ExprId| matches!(body[id], Expr::Await(future) if inside.binary_search(&future).is_err() && !subject.is_wait(future));
         let only_waits = waits && !failing.iter().any(awaits_more);
-        (only_waits || !subject.tests_control_flow(test)).then_some(Self { call, sources })
+        (only_waits
+            || !subject.tests_variants(test, |name| {
+                matches!(name, "Break" | "Continue" | "is_break" | "is_continue")
+            }))
+        .then_some(Self { call, sources })
     }
 }
 
@@ -184,7 +200,23 @@ impl Subject<'_> {
                 }
                 _ => None,
             });
-        bound.into_iter().chain(assigned)
+        // `request.set_target(x);` is as much a part of a local as its initializer.
+        let is_edit = move |&(id, expr): &(ExprId, &Expr)| {
+            let is_statement = body.parent(id).is_some_and(
+                |block| matches!(&body[block], Expr::Block(block) if block.tail != Some(id)),
+            );
+            matches!(expr, Expr::Method { arguments, .. } if arguments.len() > 1 && body.base_local(arguments[0]) == Some(local))
+                && is_statement
+        };
+        let edits = (body[local].mutable && !self.is_outside(local))
+            .then(|| body.within(self.expr))
+            .into_iter()
+            .flatten()
+            .filter(is_edit);
+        bound
+            .into_iter()
+            .chain(assigned)
+            .chain(edits.map(|(id, _)| id))
     }
 
     fn sources(&self, test: ExprId) -> Vec<ExprId> {
@@ -256,14 +288,29 @@ impl Subject<'_> {
     }
 
     /// Whether a call only pauses the attempt, logs, or builds what the loop is left with.
-    fn is_incidental(&self, call: ExprId) -> bool {
+    fn is_incidental(&self, call: ExprId, test: ExprId) -> bool {
         let mut around = self
             .body
             .ancestors(call)
             .take_while(|&outer| outer < self.expr);
         let is_aside = |outer: ExprId| match &self.body[outer] {
-            Expr::Return(_) | Expr::Break(..) => !self.is_deferred(outer),
-            Expr::Macro { name, .. } => failures::is_plain_macro(name) && *name != "select",
+            Expr::Return(_) | Expr::Break(..) => {
+                !self.is_deferred(outer) && !self.body.contains(outer, test)
+            }
+            Expr::Block(block) if !self.body.contains(outer, test) && !self.is_deferred(outer) => {
+                block
+                    .tail
+                    .or(block.statements.last().copied())
+                    .is_some_and(|last| {
+                        matches!(
+                            self.body[last],
+                            Expr::Return(_) | Expr::Break(..) | Expr::Continue(_)
+                        )
+                    })
+            }
+            Expr::Macro { name, .. } => {
+                failures::is_plain_macro(name) && !self.body.contains(outer, test)
+            }
             _ => false,
         };
         around.any(is_aside)
@@ -436,6 +483,13 @@ impl Subject<'_> {
                         .any(|(_, expr)| matches!(expr, Expr::Local(used) if *used == local));
                     (operator.is_some() || is_from_itself).then_some(())
                 }
+                Expr::Ref { mutable: true, to }
+                    if inside.binary_search(&id).is_err()
+                        && matches!(body[to], Expr::Local(changed) if changed == local)
+                        && self.is_number(to) =>
+                {
+                    Some(())
+                }
                 _ => None,
             })
         };
@@ -492,6 +546,15 @@ impl Subject<'_> {
             })
     }
 
+    fn is_number(&self, expr: ExprId) -> bool {
+        self.graph
+            .program
+            .inference(self.function)
+            .ty(expr)
+            .without_references()
+            .is_integer()
+    }
+
     /// Whether a number that changes chooses what is attempted. Passing it along as the attempt's
     /// number does not.
     fn steers(&self, used: ExprId) -> bool {
@@ -509,14 +572,22 @@ impl Subject<'_> {
         else {
             return false;
         };
-        let is_number = || matches!(program.inference(self.function).ty(used).without_references().kind(), Kind::Foreign(ty) if ty.krate == "std" && ty.name.starts_with(['u', 'i']));
+        let name = body.name(used).unwrap_or_default();
+        let is_attempt_number = matches!(name.as_str(), "i" | "n")
+            || [
+                "attempt", "count", "fail", "round", "run", "tri", "try", "time", "delay", "wait",
+                "backoff", "left", "remain",
+            ]
+            .iter()
+            .any(|word| name.contains(word));
         match &body[user] {
             // The workspace's own state, such as a backoff, is not a target.
             _ if matches!(program.inference(self.function).ty(used).without_references().kind(), Kind::Adt(adt) if !program.types.is_prelude(adt)) => {
                 false
             }
             Expr::Index(..) | Expr::Macro { .. } | Expr::Tuple(_) | Expr::Range { .. } => true,
-            Expr::Call { .. } | Expr::Method { .. } if is_number() => {
+            _ if self.is_number(used) && !is_attempt_number => true,
+            Expr::Call { .. } | Expr::Method { .. } if self.is_number(used) => {
                 body.name(user).is_some_and(|name| {
                     matches!(
                         name.as_str(),
@@ -538,13 +609,15 @@ impl Subject<'_> {
         }
     }
 
-    fn tests_control_flow(&self, test: ExprId) -> bool {
-        let is_flow = |pattern: &Pat| matches!(pattern, Pat::Variant(path, _) if path.name() == "Break" || path.name() == "Continue");
+    /// Whether `test` is held against a variant, or asked a question, with such a name.
+    fn tests_variants(&self, test: ExprId, is_named: fn(&str) -> bool) -> bool {
+        let has_name =
+            |pattern: &Pat| matches!(pattern, Pat::Variant(path, _) if is_named(&path.name()));
         match self.body.parent(test).map(|parent| &self.body[parent]) {
-            Some(Expr::Match(_, arms)) => arms.iter().any(|arm| is_flow(&arm.pattern)),
-            Some(Expr::Let(pattern, _)) => is_flow(pattern),
-            Some(Expr::Bind(bind)) => is_flow(&bind.pattern),
-            Some(Expr::Method { name, .. }) => *name == "is_break" || *name == "is_continue",
+            Some(Expr::Match(_, arms)) => arms.iter().any(|arm| has_name(&arm.pattern)),
+            Some(Expr::Let(pattern, _)) => has_name(pattern),
+            Some(Expr::Bind(bind)) => has_name(&bind.pattern),
+            Some(Expr::Method { name, .. }) => is_named(name),
             _ => false,
         }
     }

@@ -31,6 +31,20 @@ const BENIGN: [&str; 14] = [
     "WouldBlock",
 ];
 
+/// Errors with which a working service refuses a request. No client retries these.
+const REFUSALS: [&str; 10] = [
+    "Conflict",
+    "Deadlock",
+    "Expired",
+    "Mismatch",
+    "NotFound",
+    "Precondition",
+    "Serialization",
+    "Stale",
+    "UNAUTHORIZED",
+    "Unauthorized",
+];
+
 /// Methods that keep a result's variant.
 const KEEPS_VARIANT: [&str; 13] = [
     "as_mut",
@@ -178,13 +192,13 @@ fn fits(pattern: &Pat, value: &Known) -> Option<bool> {
     }
 }
 
-fn is_benign(pattern: &Pat) -> bool {
+/// Whether every error that the pattern matches has a name for which `test` holds.
+fn names_only(pattern: &Pat, test: fn(&str) -> bool) -> bool {
     match pattern {
-        Pat::Or(choices) => choices.iter().all(is_benign),
-        Pat::Bind(_, Some(inner)) | Pat::Ref(inner) => is_benign(inner),
+        Pat::Or(choices) => choices.iter().all(|choice| names_only(choice, test)),
+        Pat::Bind(_, Some(inner)) | Pat::Ref(inner) => names_only(inner, test),
         Pat::Variant(path, fields) => {
-            BENIGN.contains(&path.name().as_str())
-                || fields.iter().any(|(_, field)| is_benign(field))
+            test(&path.name()) || fields.iter().any(|(_, field)| names_only(field, test))
         }
         _ => false,
     }
@@ -216,6 +230,36 @@ impl Pass<'_> {
                 None
             }
         });
+        let is_optional = patterns
+            .iter()
+            .any(|pattern| name_of(pattern).is_some_and(|name| name == "Some"));
+        let part = std::iter::successors(Some(scrutinee), |&expr| match &body[expr] {
+            Expr::Ref { to, .. } => Some(*to),
+            Expr::Method {
+                name, arguments, ..
+            } if *name == "take" || *name == "as_ref" => Some(arguments[0]),
+            _ => None,
+        });
+        let is_reply_error = |part: ExprId| {
+            !matches!(body[part], Expr::Local(_))
+                && body
+                    .name(part)
+                    .is_some_and(|name| failures::names_error(&name))
+        };
+        if is_optional
+            && part.last().is_some_and(is_reply_error)
+            && self.subject.is_from_a_call(scrutinee)
+        {
+            let states = self.eval(scrutinee, states);
+            return map(self.ask(scrutinee, true, states), |state| {
+                match state.value {
+                    Known::Bool(is_error) => {
+                        Known::variant(if is_error { "Some" } else { "None" }, Known::Nothing)
+                    }
+                    _ => Known::Nothing,
+                }
+            });
+        }
         let mut split = Vec::new();
         for state in self.eval(scrutinee, states) {
             if let Known::Integer(number) = state.value {
@@ -248,7 +292,12 @@ impl Pass<'_> {
             let verdict = fits(pattern, &state.value);
             if verdict != Some(false) {
                 let mut entering = bound(pattern, state.clone());
-                entering.is_benign |= entering.failure.is_some() && is_benign(pattern);
+                if entering.failure.is_some() {
+                    entering.is_benign |= names_only(pattern, |name| BENIGN.contains(&name));
+                    entering.is_refusal |= names_only(pattern, |name| {
+                        REFUSALS.iter().any(|word| name.contains(word))
+                    });
+                }
                 matched.push(entering);
             }
             if verdict != Some(true) {

@@ -483,7 +483,9 @@ impl<'a> Pass<'a> {
                     .iter_mut()
                     .chain(&mut fails)
                     .for_each(|state| state.value = state.operands.pop().unwrap_or_default());
-                fails.iter_mut().for_each(|state| state.is_benign = false);
+                fails
+                    .iter_mut()
+                    .for_each(|state| (state.is_benign, state.is_refusal) = (false, false));
                 pending = merge(pending.into_iter().chain(fails).collect());
                 entering = holds;
             }

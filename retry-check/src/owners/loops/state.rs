@@ -35,6 +35,8 @@ pub struct State {
     pub failed_twice: bool,
     /// Whether the failure is one that means "not now", such as `WouldBlock`.
     pub is_benign: bool,
+    /// Whether the failure is known to be a refusal, such as a conflict.
+    pub is_refusal: bool,
     /// Whether the test being watched succeeded.
     pub has_passed: bool,
     /// The expressions evaluated, counted from the loop's first.
@@ -92,6 +94,7 @@ impl State {
                 state.failure,
                 state.failed_twice,
                 state.is_benign,
+                state.is_refusal,
                 state.has_passed,
             )
         };

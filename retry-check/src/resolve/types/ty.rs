@@ -180,6 +180,10 @@ impl Ty {
         self.0.as_ref().is_some_and(|parts| parts.has_dyn)
     }
 
+    pub fn is_integer(&self) -> bool {
+        matches!(self.kind(), Kind::Foreign(ty) if ty.krate == "std" && ty.name.starts_with(['u', 'i']))
+    }
+
     pub fn is_callable(&self) -> bool {
         matches!(
             self.kind(),
