@@ -19,7 +19,7 @@ pub(super) fn run(
             Some(Baseline::parse(&path, &text)?)
         }
         // Writing the file anew is how a merge conflict in it is settled.
-        Some(text) => Baseline::parse(&path, &text).ok(),
+        Some(text) => Baseline::salvage(&text),
         None => None,
     };
     // Reading less than last time would drop the entries about tests.

@@ -91,6 +91,14 @@ pub(super) fn examine(
     console: &Console<'_>,
 ) -> Result<(Analysis, Verdict), Failure> {
     let settings = Settings::read(workspace)?;
+    if workspace.unread.is_empty()
+        && workspace
+            .members()
+            .all(|(_, member)| member.targets.is_empty())
+    {
+        let root = workspace.root.display();
+        return Err(format!("there is nothing to check: no member of the workspace at `{root}` has a library or a binary").into());
+    }
     let analysis = progress::analyze(workspace, console.shows_progress)?;
     let verdict = Verdict::new(
         workspace,

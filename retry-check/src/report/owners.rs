@@ -284,7 +284,9 @@ fn mermaid(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
 fn mermaid_text(text: &str) -> String {
     let mut plain = String::new();
     for character in printable(text).chars() {
-        if character.is_alphanumeric() || " _:/.,-".contains(character) {
+        // Only at the start of a word can an underscore open emphasis.
+        let is_in_word = character == '_' && plain.ends_with(char::is_alphanumeric);
+        if character.is_alphanumeric() || is_in_word || " :/.,-".contains(character) {
             plain.push(character);
         } else {
             plain += &format!("#{};", u32::from(character));

@@ -55,6 +55,6 @@ fn finding(place: &Place, reason: &str) -> Finding {
     finding.key.outer = Some(place.file.clone());
     // Going without one generated module must not excuse whatever else goes unread in this file.
     finding.key.inner = Some(reason.into());
-    finding.fix("mend the code, or run the step that generates it", []);
+    finding.fix("mend the file, or run the step that generates it", []);
     finding
 }

@@ -1,6 +1,6 @@
 //! `[[allow]]` entries: reading them, matching them and offering new ones.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use retry_policy::reader::{self, Span, Table};
@@ -111,24 +111,56 @@ pub(super) struct Ledger<'a> {
     workspace: &'a Workspace,
     analysis: &'a Analysis,
     settings: &'a Settings,
+    /// Each file's entries by the one outer function that they name, so that a finding meets few.
+    by_outer: HashMap<(ConfigId, Option<&'a str>), Vec<usize>>,
     used: HashSet<(ConfigId, usize)>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(workspace: &'a Workspace, analysis: &'a Analysis, settings: &'a Settings) -> Self {
+        let mut by_outer: HashMap<_, Vec<_>> = HashMap::new();
+        for config in (0..workspace.configs.len()).map(ConfigId) {
+            for (index, allow) in settings.allows(config).iter().enumerate() {
+                let outer = allow
+                    .patterns
+                    .outer
+                    .as_deref()
+                    .filter(|outer| !outer.contains('*'));
+                by_outer.entry((config, outer)).or_default().push(index);
+            }
+        }
         Self {
             workspace,
             analysis,
             settings,
+            by_outer,
             used: HashSet::new(),
         }
+    }
+
+    /// The indexes of the entries of a file that could match a finding.
+    fn candidates(&self, config: ConfigId, finding: &Finding) -> Vec<usize> {
+        let first_user = || {
+            Some(
+                &*self.analysis.owners[finding.owners.first()?.0]
+                    .place
+                    .function,
+            )
+        };
+        let outer = finding.key.outer.as_deref().or_else(first_user);
+        let keys = outer.map(Some).into_iter().chain([None]);
+        keys.filter_map(|outer| self.by_outer.get(&(config, outer)))
+            .flatten()
+            .copied()
+            .collect()
     }
 
     /// Whether an entry in `scope` waives the finding. If none does, it is told how one would.
     pub fn waives(&mut self, scope: &[ConfigId], finding: &mut Finding) -> bool {
         let (mut is_waived, mut outgrown) = (false, None);
         for &config in scope {
-            for (index, allow) in self.settings.allows(config).iter().enumerate() {
+            for index in self.candidates(config, finding) {
+                let allow = &self.settings.allows(config)[index];
                 if allow.matches(self.analysis, finding) {
                     self.used.insert((config, index));
                     match allow.exceeded_limit(finding) {

@@ -23,6 +23,19 @@ const HEADER: &str = "\
 # `cargo retry-check baseline` writes this file, and so settles a merge conflict in it.
 ";
 
+const ENTRY_KEYS: [&str; 7] = [
+    "rule",
+    "outer",
+    "inner",
+    "policy",
+    "attempts",
+    "known_factor",
+    "gap_ms",
+];
+
+/// What Git puts at the start of the lines around the sides of a conflict.
+const CONFLICT_MARKS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+
 /// How many other sites under a finding's key are pointed out.
 const SHOWN_SITES: usize = 5;
 
@@ -69,13 +82,28 @@ impl Baseline {
 
     /// Reads `text`, the contents of the file at `path`.
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        Self::read(text).map_err(|fault| {
+        Self::read(text).map_err(|mut fault| {
+            if text
+                .lines()
+                .nth(fault.line - 1)
+                .is_some_and(is_conflict_mark)
+            {
+                fault.message = "this file has a merge conflict".into();
+            }
             let help = match fault.help.clone() {
                 Some(help) => help,
                 None => "run `cargo retry-check baseline` to write it anew".into(),
             };
             Error::at(path, text, fault.with_help(help))
         })
+    }
+
+    /// What can be read of a file that is about to be replaced: of a merge conflict, every side.
+    pub fn salvage(text: &str) -> Option<Self> {
+        let lines = text
+            .split_inclusive('\n')
+            .filter(|line| !is_conflict_mark(line));
+        Self::read(&lines.collect::<String>()).ok()
     }
 
     /// Whether `text` is in a later format, which this release must not overwrite.
@@ -98,6 +126,7 @@ impl Baseline {
                 .error("a later release wrote this file")
                 .with_help("update cargo-retry-check"));
         }
+        root.check_keys(&["version", "all_targets", "findings"])?;
         let all_targets = root
             .optional("all_targets", Value::boolean)?
             .unwrap_or(false);
@@ -254,6 +283,7 @@ impl Group<'_> {
 
 impl Entry {
     fn read(table: &Table<'_>) -> Result<Self, reader::Error> {
+        table.check_keys(&ENTRY_KEYS)?;
         let text = |key| table.optional(key, |value| value.string().map(Arc::from));
         let count = |value: &Value<'_>| {
             let count = value
@@ -320,6 +350,10 @@ impl Entry {
         };
         format!("this has grown: the baseline has it {was}")
     }
+}
+
+fn is_conflict_mark(line: &str) -> bool {
+    CONFLICT_MARKS.iter().any(|mark| line.starts_with(mark))
 }
 
 /// TOML's largest integer, which stands for any count from there up.

@@ -130,3 +130,17 @@ fn init_writes_a_file_that_passes_used_or_not_and_never_overwrites() {
     fixture.write("src/lib.rs", owner("load", "remote_read", "Ok(())"));
     assert_eq!(fixture.run(&["--deny", "warnings"]).code, 0);
 }
+
+#[test]
+fn a_workspace_without_code_is_not_called_clean() {
+    for manifest in [
+        "[workspace]\nmembers = [\"crates/*\"]",
+        "[package]\nname = \"app\"\n[workspace]",
+    ] {
+        let run = Fixture::bare(&format!("//- Cargo.toml\n{manifest}")).run(&[]);
+        assert!(
+            run.code == 2 && run.err.contains("nothing to check"),
+            "{run:?}"
+        );
+    }
+}

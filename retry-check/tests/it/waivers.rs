@@ -359,3 +359,50 @@ fn rewriting_a_baseline_says_what_that_accepts() {
         "wrote 2 findings to $ROOT/retry-baseline.toml (2 new or grown, 1 gone); commit it\n"
     );
 }
+
+#[test]
+fn settling_a_conflict_keeps_the_baselines_targets_and_tells_what_neither_side_had() {
+    let fixture = Fixture::new(&format!(
+        "//- src/lib.rs\n//- tests/flaky.rs\n{}",
+        nesting("two")
+    ));
+    fixture.run(&["baseline", "--all-targets"]);
+    let text = baseline_text(&fixture);
+    let conflicted = text
+        .replace("= [\n", "= [\n<<<<<<< HEAD\n")
+        .replace("\n]", "\n=======\n>>>>>>> topic\n]");
+    fixture.write("retry-baseline.toml", conflicted);
+    assert!(fixture.run(&[]).err.contains("merge conflict"));
+    assert!(
+        fixture
+            .run(&["baseline"])
+            .out
+            .contains("(0 new or grown, 0 gone)")
+    );
+    assert_eq!(baseline_text(&fixture), text);
+}
+
+#[test]
+fn a_key_that_a_baseline_cannot_have_is_refused() {
+    let fixture = baselined(&nesting("two"));
+    let text = baseline_text(&fixture);
+    for edited in [
+        text.replace("outer =", "outter ="),
+        text + &allow("outer = \"*\""),
+    ] {
+        fixture.write("retry-baseline.toml", edited);
+        let run = fixture.run(&[]);
+        assert!(run.code == 2 && run.err.contains("unknown key"), "{run:?}");
+    }
+}
+
+#[test]
+fn an_entry_for_a_policys_finding_may_name_its_only_user() {
+    let late = "[policy.late]\nmax_attempts = 1\nattempt_timeout = \"9s\"\ndeadline = \"5s\"\nidempotent = true\n";
+    let settings =
+        allow("outer = \"app::first\"").replace("nested-retry", "deadline-exceeded") + late;
+    let first = owner("first", "late", "Ok(())");
+    assert_eq!(with_settings(&first, &settings).findings(), NONE);
+    let both = first + &owner("second", "late", "Ok(())");
+    assert_eq!(with_settings(&both, &settings).run(&[]).code, 1);
+}

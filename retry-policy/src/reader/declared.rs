@@ -233,8 +233,11 @@ fn read_jitter(value: &Value<'_>) -> Result<Jitter, Error> {
 fn read_time_limit(value: &Value<'_>) -> Result<Option<Duration>, Error> {
     const NO_LIMIT: &str = "for no limit, write \"none\"";
     let means_none = |text| nearest(text, ["none", "unlimited", "never", "off"]).is_some();
+    // Tested first, because making an error counts the lines above it.
+    if value.as_str() == Some("none") {
+        return Ok(None);
+    }
     match (value.as_str(), value.duration()) {
-        (Some("none"), _) => Ok(None),
         (_, Ok(Duration::ZERO)) => Err(value.expected("above zero").with_help(NO_LIMIT)),
         (Some(text), Err(error)) if means_none(text) => Err(error.with_help(NO_LIMIT)),
         (_, limit) => limit.map(Some),
