@@ -82,14 +82,8 @@ impl Baseline {
 
     /// Reads `text`, the contents of the file at `path`.
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        Self::read(text).map_err(|mut fault| {
-            if text
-                .lines()
-                .nth(fault.line - 1)
-                .is_some_and(is_conflict_mark)
-            {
-                fault.message = "this file has a merge conflict".into();
-            }
+        Self::read(text).map_err(|fault| {
+            let fault = conflict(text).unwrap_or(fault);
             let help = match fault.help.clone() {
                 Some(help) => help,
                 None => "run `cargo retry-check baseline` to write it anew".into(),
@@ -350,6 +344,17 @@ impl Entry {
         };
         format!("this has grown: the baseline has it {was}")
     }
+}
+
+/// The first sign of a merge conflict, which says more than the syntax error that it causes.
+fn conflict(text: &str) -> Option<reader::Error> {
+    let mark = CONFLICT_MARKS[0];
+    let start = text.find(&format!("\n{mark}"))? + 1;
+    Some(reader::Error::new(
+        text,
+        start..start + mark.len(),
+        "this file has a merge conflict",
+    ))
 }
 
 fn is_conflict_mark(line: &str) -> bool {
