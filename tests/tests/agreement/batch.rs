@@ -47,12 +47,15 @@ retry-runtime = "*"
 tokio = { version = "1", features = ["macros", "rt", "sync", "test-util"] }
 "#;
 
-/// A registry that is only ever read from the `vendor` directory.
-const VENDORED_REGISTRY: &str = r#"
+/// A registry and a repository that are only ever read from the `vendor` directory.
+const VENDORED_SOURCES: &str = r#"
 [registries.local]
 index = "file:///local"
 [source.local]
 registry = "file:///local"
+replace-with = "vendored"
+[source.repository]
+git = "file:///lower"
 replace-with = "vendored"
 [source.vendored]
 directory = "vendor"
@@ -64,6 +67,7 @@ pub enum Origin {
     Member,
     Path,
     Registry,
+    Git,
 }
 
 pub struct Batch {
@@ -82,7 +86,7 @@ impl Batch {
         let batch = Self { root };
         let lower = match origin {
             Origin::Member | Origin::Path => "lower",
-            Origin::Registry => "vendor/lower-steps",
+            Origin::Registry | Origin::Git => "vendor/lower-steps",
         };
         batch.write_manifests(name, origin, lower, programs);
         batch.file("retry.toml", &policies());
@@ -95,12 +99,13 @@ impl Batch {
     }
 
     fn write_manifests(&self, name: &str, origin: Origin, lower: &str, programs: &[Program]) {
-        // Cargo never rebuilds a version of a registry's package, so other code needs another.
+        // Cargo never rebuilds a version of a vendored package, so other code needs another.
         let sources: Vec<_> = programs.iter().map(|program| &program.lower).collect();
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((sources, policies()));
         let version = format!("0.0.{}", hash as u32);
         let source = match origin {
             Origin::Member | Origin::Path => "path = \"../lower\"",
+            Origin::Git => "git = \"file:///lower\"",
             Origin::Registry => "version = \"*\", registry = \"local\"",
         };
         let support = "support = \"*\"\n";
@@ -117,8 +122,8 @@ impl Batch {
                 ),
             );
         }
-        if origin == Origin::Registry {
-            self.file(".cargo/config.toml", VENDORED_REGISTRY);
+        if matches!(origin, Origin::Registry | Origin::Git) {
+            self.file(".cargo/config.toml", VENDORED_SOURCES);
             self.file(&format!("{lower}/.cargo-checksum.json"), r#"{"files":{}}"#);
             self.file(&format!("{lower}/Cargo.toml.orig"), "");
         }
@@ -142,7 +147,14 @@ impl Batch {
             ),
         );
         // The versions that this repository has already fetched.
-        std::fs::copy(repository.join("Cargo.lock"), self.root.join("Cargo.lock")).unwrap();
+        let mut lock = std::fs::read_to_string(repository.join("Cargo.lock")).unwrap();
+        if origin == Origin::Git {
+            // Cargo replaces a repository only once it is locked to a commit.
+            lock += &format!(
+                "[[package]]\nname = \"lower-steps\"\nversion = \"{version}\"\nsource = \"git+file:///lower#{hash:040x}\"\n"
+            );
+        }
+        self.file("Cargo.lock", &lock);
     }
 
     fn write_sources(&self, lower_folder: &str, programs: &[Program]) {

@@ -88,6 +88,26 @@ fn three_attempts_over_three_through_a_plain_function_of_another_crate_make_nine
     assert_eq!(totals, [9]);
 }
 
+/// The depth is a run-time value, so any number that the checker gave would be wrong for some run.
+#[test]
+fn an_owner_that_calls_itself_is_reported_once_and_without_a_number() {
+    let program = Program {
+        name: "again".into(),
+        forms: Vec::new(),
+        is_doubtful: false,
+        upper: "pub async fn entry() -> support::Outcome { down(2) }\n\
+                #[support::retry(policy = \"two\")]\n\
+                fn down(depth: u32) -> support::Outcome { if depth == 0 { support::leaf() } else { down(depth - 1) } }".into(),
+        lower: String::new(),
+    };
+    let batch = Batch::write("recursive", Origin::Member, &[program]);
+    assert_eq!(batch.run()["again"], 8);
+    let mut findings = batch.check();
+    findings.retain(|finding| finding["rule"] == "nested-retry");
+    assert_eq!(findings.len(), 1);
+    assert_eq!(findings[0]["total_attempts"], Value::Null);
+}
+
 #[test]
 fn each_form_alone_makes_the_reported_attempts() {
     let forms = Forms::load();
@@ -120,7 +140,7 @@ fn random_mixtures_of_forms_make_the_reported_attempts() {
     let programs: Vec<_> = (first..first + count)
         .map(|seed| Writer::new(&forms, seed, None).program(format!("seed_{seed}")))
         .collect();
-    let origins = [Origin::Member, Origin::Path, Origin::Registry];
+    let origins = [Origin::Member, Origin::Path, Origin::Registry, Origin::Git];
     let batches = programs.chunks(programs.len().div_ceil(origins.len()).min(MAX_BATCH_SIZE));
     let found: Vec<_> = (batches.zip(origins.into_iter().cycle()).enumerate())
         .flat_map(|(n, (batch, origin))| disagreements(&format!("mixed_{n}"), origin, batch))
