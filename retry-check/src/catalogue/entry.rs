@@ -9,7 +9,7 @@ use crate::glob::glob_matches;
 use crate::workspace::Dependency;
 
 /// The keys of an `[[owner]]`.
-pub const KEYS: [&str; 18] = [
+pub const KEYS: [&str; 19] = [
     "name",
     "attempts",
     "functions",
@@ -25,6 +25,7 @@ pub const KEYS: [&str; 18] = [
     "options",
     "layers",
     "settings",
+    "defaults",
     "powers",
     "off",
     "reason",
@@ -65,6 +66,8 @@ pub struct Entry {
     pub layers: Vec<CallPattern>,
     /// The calls and fields that set the count.
     pub settings: Vec<(CallPattern, Count)>,
+    /// The calls that start a client with another count, which any setting overrides.
+    pub defaults: Vec<(CallPattern, Attempts)>,
     /// A schedule that raises its first wait to a power.
     pub powers: Option<Powers>,
     /// Code that turns the retries off.
@@ -78,6 +81,8 @@ pub enum Count {
     Given(u64),
     /// This, unless an argument sets another.
     Fixed(Attempts),
+    /// What it was, but no longer unlimited: the setting is a time limit or the like.
+    Limited,
 }
 
 /// The calls of a schedule whose n-th wait is `factor · baseⁿ` milliseconds.
@@ -137,11 +142,8 @@ impl Entry {
             handles: names("handles")?,
             options: names("options")?,
             layers: list(table, "layers", pattern)?,
-            settings: table
-                .optional("settings", |value| {
-                    value.table()?.entries().iter().map(setting).collect()
-                })?
-                .unwrap_or_default(),
+            settings: by_call(table, "settings", setting)?,
+            defaults: by_call(table, "defaults", |value, _| attempts(value))?,
             powers: table.optional("powers", |value| powers(&value.table()?))?,
             off: text("off")?,
             paths,
@@ -232,6 +234,23 @@ fn list<T>(
         .unwrap_or_default())
 }
 
+/// A table whose keys are calls.
+fn by_call<T>(
+    table: &Table<'_>,
+    key: &str,
+    read: impl Fn(&Value<'_>, &CallPattern) -> Result<T, Error>,
+) -> Result<Vec<(CallPattern, T)>, Error> {
+    let entry = |value: &Value<'_>| {
+        let call = CallPattern::parse(value.key()).map_err(|reason| value.key_error(reason))?;
+        read(value, &call).map(|meaning| (call, meaning))
+    };
+    Ok(table
+        .optional(key, |value| {
+            value.table()?.entries().iter().map(entry).collect()
+        })?
+        .unwrap_or_default())
+}
+
 fn item_path(value: &Value<'_>) -> Result<String, Error> {
     let path = value.string()?.replace('-', "_");
     let is_whole = is_path(&path) && path.contains("::") && !path.starts_with("crate::");
@@ -258,12 +277,18 @@ fn attempts(value: &Value<'_>) -> Result<Attempts, Error> {
     }
 }
 
-fn setting(value: &Value<'_>) -> Result<(CallPattern, Count), Error> {
-    let call = CallPattern::parse(value.key()).map_err(|reason| value.key_error(reason))?;
+fn setting(value: &Value<'_>, call: &CallPattern) -> Result<Count, Error> {
     let count = match value.as_str().map(|text| text.replace(' ', "")).as_deref() {
-        Some("n") => Count::Given(0),
         Some("n+1") => Count::Given(1),
-        _ => Count::Fixed(attempts(value)?),
+        Some("n") => Count::Given(0),
+        Some(_) => value.choice(&[
+            ("n", Count::Given(0)),
+            ("n+1", Count::Given(1)),
+            ("limited", Count::Limited),
+            ("unknown", Count::Fixed(Attempts::Unknown)),
+            ("unlimited", Count::Fixed(Attempts::Unbounded)),
+        ])?,
+        None => Count::Fixed(attempts(value)?),
     };
     if matches!(count, Count::Given(_)) && !call.arguments.contains(&Argument::Count) {
         return Err(value.key_error(format!(
@@ -271,7 +296,7 @@ fn setting(value: &Value<'_>) -> Result<(CallPattern, Count), Error> {
             call.name
         )));
     }
-    Ok((call, count))
+    Ok(count)
 }
 
 fn powers(table: &Table<'_>) -> Result<Powers, Error> {

@@ -1,13 +1,13 @@
 //! Follows a client or a schedule back to where it is built, to read the count that is set there.
 
-use std::time::Duration;
+mod runaway;
 
 use rustc_hash::FxHashMap;
 
 use super::catalogued::any_matches;
 use super::{Form, Reading, Site};
 use crate::analysis::{Attempts, Doubt};
-use crate::catalogue::{Argument, CallPattern, Count, Entry, Powers};
+use crate::catalogue::{Argument, CallPattern, Count, Entry};
 use crate::glob::glob_matches;
 use crate::graph::{Call, CallGraph, MAX_STEPS, Reach, Source, Tracer, Value};
 use crate::lower::tree::{Body, Expr, ExprId, LocalId};
@@ -16,16 +16,12 @@ use crate::resolve::infer::Target;
 use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
-/// A schedule runs away if its base is at least this, and a wait within its attempts this long.
-const RUNAWAY_BASE: u128 = 10;
-const RUNAWAY_WAIT: Duration = Duration::from_secs(60);
-
 /// What one way of building the value comes to.
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
     Set(Attempts, FnId, Pos),
     /// It is built here, and nothing sets the count.
-    Default(FnId, Pos),
+    Default(Attempts, FnId, Pos),
     Unseen,
 }
 
@@ -35,6 +31,7 @@ struct Search<'a> {
     /// The call being read; all of its arguments but the operation can configure it.
     site: Call,
     known: FxHashMap<Value, Vec<Outcome>>,
+    has_met_layer: bool,
 }
 
 pub fn read(
@@ -55,6 +52,7 @@ pub fn read(
             expr: site.expr,
         },
         known: FxHashMap::default(),
+        has_met_layer: false,
     };
     let at_site = Value::within(frames, function, site.expr);
     // Settings can follow the call, as in `retry_fn(f).retries(3)`.
@@ -71,22 +69,24 @@ pub fn read(
     let last = std::iter::successors(Some(site.expr), |&inner| is_receiver(inner))
         .last()
         .unwrap_or(site.expr);
-    let outcomes = search.outcomes(&at_site.beside(last));
+    let outcomes = match entry.settings.is_empty() && entry.defaults.is_empty() {
+        true => vec![Outcome::Default(entry.attempts, function, site.pos)],
+        false => search.outcomes(&at_site.beside(last)),
+    };
 
     let is_library = entry.operation.is_some();
     let count = |outcome: &Outcome| match *outcome {
-        Outcome::Set(attempts, ..) => attempts,
+        Outcome::Set(attempts, ..) | Outcome::Default(attempts, ..) => attempts,
         // Whoever supplies a schedule chooses its length.
         Outcome::Unseen if is_library => Attempts::Unknown,
-        Outcome::Default(..) | Outcome::Unseen => entry.attempts,
+        Outcome::Unseen => entry.attempts,
     };
     let retrying: Vec<_> = outcomes
         .iter()
         .filter(|outcome| count(outcome) != Attempts::Limited(1))
         .collect();
-    let is_set = |outcome: &Outcome| matches!(outcome, Outcome::Set(..));
     if entry.attempts == Attempts::Limited(1)
-        && !outcomes.iter().any(is_set)
+        && !(search.has_met_layer && has_setting(&outcomes))
         && !entry.layers.is_empty()
     {
         return None;
@@ -130,14 +130,14 @@ pub fn read(
         .filter(|outcome| *outcome != decisive)
         .chain([decisive]);
     for outcome in ordered {
-        if let Outcome::Set(_, function, pos) | Outcome::Default(function, pos) = *outcome {
+        if let Outcome::Set(_, function, pos) | Outcome::Default(_, function, pos) = *outcome {
             reading
                 .origins
                 .extend(Some(program.place(function, pos)).filter(|place| *place != own_place));
         }
     }
     let reason = match retrying.iter().all(|outcome| **outcome == Outcome::Unseen) {
-        _ if retrying.is_empty() || is_library || entry.settings.is_empty() => None,
+        _ if retrying.is_empty() || is_library => None,
         true => Some(
             "where this client is built is out of sight, and its retries may be turned off there",
         ),
@@ -161,6 +161,8 @@ pub fn read(
 
 /// A call, path or field as a pattern sees it.
 struct Use<'b> {
+    /// Empty if it is not known.
+    krate: Name,
     holder: Name,
     name: Name,
     /// Without a method's receiver.
@@ -202,7 +204,15 @@ impl<'a> Search<'a> {
             {
                 return found;
             }
-            if let (Some(_), Expr::Array(waits)) = (self.entry.operation, &body[value.expr]) {
+            let waits = match &body[value.expr] {
+                Expr::Array(waits) => Some(waits),
+                // With two arguments it may be `vec![wait; n]`.
+                Expr::Macro {
+                    name, arguments, ..
+                } if *name == "vec" && arguments.len() > 2 => Some(arguments),
+                _ => None,
+            };
+            if let (Some(_), Some(waits)) = (self.entry.operation, waits) {
                 return vec![Outcome::Set(
                     Attempts::of(waits.len() as u128 + 1),
                     self.site.function,
@@ -210,10 +220,7 @@ impl<'a> Search<'a> {
                 )];
             }
         }
-        let is_site = Call {
-            function: value.function,
-            expr: value.expr,
-        } == self.site;
+        let is_site = self.is_site(value);
         match if is_site {
             Source::Origin
         } else {
@@ -226,6 +233,10 @@ impl<'a> Search<'a> {
             Source::Unseen => found.push(Outcome::Unseen),
         }
         found
+    }
+
+    fn is_site(&self, value: &Value) -> bool {
+        (value.function, value.expr) == (self.site.function, self.site.expr)
     }
 
     fn body(&self, value: &Value) -> &'a Body {
@@ -246,32 +257,40 @@ impl<'a> Search<'a> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
         let inference = program.inference(value.function);
         let arguments = body.arguments(value.expr);
-        let (holder, name, arguments) = match (
+        // A declared helper of the workspace can take its count as an argument.
+        let name = || {
+            program
+                .foreign_name(value.function, value.expr)
+                .or_else(|| body.name(value.expr).filter(|_| self.is_site(value)))
+        };
+        let (krate, holder, name, arguments) = match (
             &body[value.expr],
             inference.target(value.expr),
             inference.ty(value.expr).kind(),
         ) {
-            (_, Some(Target::Foreign(Some(item))), _) => (item.parent, item.name, arguments),
-            (Expr::Path(_), _, Kind::ForeignValue(item)) => (item.parent, item.name, arguments),
+            (_, Some(Target::Foreign(Some(item))), _) => {
+                (item.krate, item.parent, item.name, arguments)
+            }
+            (Expr::Path(_), _, Kind::ForeignValue(item)) => {
+                (item.krate, item.parent, item.name, arguments)
+            }
             (Expr::Method { .. }, ..) => {
-                let holder = program
+                let root = program
                     .solver(value.function)
                     .lineage(inference.ty(arguments[0]))
-                    .map(|lineage| lineage.root.name);
+                    .map(|lineage| lineage.root);
                 (
-                    holder.unwrap_or_default(),
-                    program.foreign_name(value.function, value.expr)?,
+                    root.map(|root| root.krate).unwrap_or_default(),
+                    root.map(|root| root.name).unwrap_or_default(),
+                    name()?,
                     &arguments[1..],
                 )
             }
-            (Expr::Call { .. }, ..) => (
-                Name::default(),
-                program.foreign_name(value.function, value.expr)?,
-                arguments,
-            ),
+            (Expr::Call { .. }, ..) => (Name::default(), Name::default(), name()?, arguments),
             _ => return None,
         };
         Some(Use {
+            krate,
             holder,
             name,
             arguments,
@@ -306,6 +325,16 @@ impl<'a> Search<'a> {
 
     /// What `used` sets the count to, if it is a setting.
     fn setting(&mut self, value: &Value, used: &Use<'_>) -> Option<Vec<Outcome>> {
+        let is_layer = self
+            .entry
+            .layers
+            .iter()
+            .any(|layer| layer.names(&used.holder, &used.name));
+        // Several crates have a `RetryLayer`.
+        if is_layer && !self.entry.is_of(&used.krate) {
+            return None;
+        }
+        self.has_met_layer |= is_layer;
         let (pattern, count) = self
             .entry
             .settings
@@ -313,7 +342,22 @@ impl<'a> Search<'a> {
             .find(|(pattern, _)| self.fits(pattern, value, used))?;
         let set = |attempts| Outcome::Set(attempts, value.function, used.pos);
         Some(match *count {
+            Count::Limited => {
+                let stop = |outcome| match outcome {
+                    Outcome::Set(Attempts::Unbounded, ..)
+                    | Outcome::Default(Attempts::Unbounded, ..) => set(Attempts::Unknown),
+                    other => other,
+                };
+                let earlier = self
+                    .of_receiver(value)
+                    .unwrap_or(vec![set(Attempts::Unknown)]);
+                earlier.into_iter().map(stop).collect()
+            }
             Count::Given(extra) => {
+                if !self.entry.layers.is_empty() {
+                    // The count means something only if the layer is added, which may be earlier.
+                    self.of_receiver(value);
+                }
                 let given = used.arguments[pattern
                     .arguments
                     .iter()
@@ -328,11 +372,6 @@ impl<'a> Search<'a> {
             }
             Count::Fixed(attempts) => {
                 // A layer's own count may be set before it or in its arguments.
-                let is_layer = self
-                    .entry
-                    .layers
-                    .iter()
-                    .any(|layer| layer.names(&used.holder, &used.name));
                 let all = self.body(value).arguments(value.expr);
                 let inner = self.of_arguments(
                     value,
@@ -359,6 +398,13 @@ impl<'a> Search<'a> {
                 counts
             }
         })
+    }
+
+    /// What holds before the call, if it is a method's.
+    fn of_receiver(&mut self, call: &Value) -> Option<Vec<Outcome>> {
+        let body = self.body(call);
+        matches!(body[call.expr], Expr::Method { .. })
+            .then(|| self.outcomes(&call.beside(body.arguments(call.expr)[0])))
     }
 
     /// Adds what statements such as `config.retries = 0;` set, and says if one always has run.
@@ -434,6 +480,7 @@ impl<'a> Search<'a> {
             self.tracer.graph.program.names()[function].pos
         };
         let used = Use {
+            krate: Name::default(),
             holder: Name::default(),
             name,
             arguments: std::slice::from_ref(given),
@@ -485,13 +532,20 @@ impl<'a> Search<'a> {
 
     fn of_origin(&mut self, value: &Value, is_site: bool) -> Vec<Outcome> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
+        let used = self.use_at(value);
+        let is_used = |pattern| {
+            used.as_ref()
+                .is_some_and(|used| self.fits(pattern, value, used))
+        };
+        let default = self.entry.defaults.iter().find(|(call, _)| is_used(call));
         let built = Outcome::Default(
+            default.map_or(self.entry.attempts, |&(_, attempts)| attempts),
             value.function,
             body.pos(value.expr)
                 .unwrap_or(program.names()[value.function].pos),
         );
         let arguments = body.arguments(value.expr);
-        let found = match (&body[value.expr], self.use_at(value)) {
+        let found = match (&body[value.expr], used) {
             _ if is_site && self.entry.operation.is_some() => {
                 let is_schedule = |&(index, &argument): &(usize, &ExprId)| {
                     Some(index) != self.entry.operation
@@ -505,9 +559,13 @@ impl<'a> Search<'a> {
                 let schedule = arguments
                     .iter()
                     .enumerate()
-                    .find(is_schedule)
-                    .map(|(_, &argument)| argument);
-                self.of_arguments(value, schedule.as_slice(), true)
+                    .filter(is_schedule)
+                    .map(|(_, &argument)| argument)
+                    .min_by_key(|&argument| !self.is_related(value, argument));
+                match self.of_arguments(value, schedule.as_slice(), true) {
+                    found if found.is_empty() && schedule.is_some() => vec![Outcome::Unseen],
+                    found => found,
+                }
             }
             (Expr::Struct { fields, rest, path }, Some(_)) => {
                 let mut of_fields = fields.iter().map(|(name, given)| {
@@ -529,55 +587,18 @@ impl<'a> Search<'a> {
                 }
                 return earlier;
             }
+            // A library's default says nothing of a schedule that another crate makes.
+            (_, Some(used))
+                if self.entry.operation.is_some()
+                    && !self.entry.is_of(&used.krate)
+                    && !self.is_related(value, value.expr) =>
+            {
+                return vec![Outcome::Unseen];
+            }
             (_, Some(used)) => self.of_arguments(value, used.arguments, false),
             _ => return vec![Outcome::Unseen],
         };
         if found.is_empty() { vec![built] } else { found }
-    }
-
-    /// The first waits of the site's schedule, if they grow far beyond what can have been meant.
-    fn runaway(&self, powers: &Powers, site: &Value, attempts: Attempts) -> Option<Vec<Duration>> {
-        let graph = self.tracer.graph;
-        let schedule = *self.body(site).arguments(site.expr).first()?;
-        let (mut value, mut factor) = (site.beside(schedule), 1);
-        let base = loop {
-            value = graph.only_origin(value)?;
-            let used = self.use_at(&value)?;
-            let given = || graph.number(value.beside(*used.arguments.first()?));
-            let is = |pattern: &CallPattern| pattern.names(&used.holder, &used.name);
-            let maps_freely = used.name == "map"
-                && matches!(used.arguments, [f] if matches!(self.body(&value)[*f], Expr::Closure(_)));
-            if powers.caps.iter().any(is) || maps_freely {
-                return None;
-            } else if is(&powers.base) {
-                break given()?;
-            } else if is(&powers.factor) {
-                factor = given()?;
-            }
-            let receiver = self
-                .body(&value)
-                .arguments(value.expr)
-                .first()
-                .filter(|_| matches!(self.body(&value)[value.expr], Expr::Method { .. }))?;
-            value = value.beside(*receiver);
-        };
-        let count = match attempts {
-            Attempts::Limited(count) => count - 1,
-            Attempts::Unknown => 3,
-            Attempts::Unbounded => u64::MAX,
-        };
-        let wait = |power| {
-            Duration::from_millis(
-                base.saturating_pow(power)
-                    .saturating_mul(factor)
-                    .try_into()
-                    .unwrap_or(u64::MAX),
-            )
-        };
-        let last = (1..=count.min(8) as u32)
-            .find(|&power| wait(power) >= RUNAWAY_WAIT)
-            .filter(|&power| power > 1 && base >= RUNAWAY_BASE)?;
-        Some((1..=last).map(wait).collect())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The checker's tests, on small workspaces written inline.
 
+mod catalogue;
 mod cli;
 mod fixture;
 mod manual;
