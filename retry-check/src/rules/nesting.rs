@@ -28,7 +28,8 @@ pub(super) fn finding(
     } else {
         format!("retries in `{outer_name}` {verb} those in `{inner_name}`")
     };
-    if let Some(product) = wording::product(&nesting.factors, nesting.total_attempts) {
+    let product = wording::product(&nesting.factors, nesting.total_attempts);
+    if let Some(product) = &product {
         message += &format!(": {product}");
     }
     let mut finding = context.owner_finding(rule, nesting.outer, "outer: ", message);
@@ -44,7 +45,7 @@ pub(super) fn finding(
             .collect(),
     };
     finding.related.extend(counts);
-    if nesting.factors.len() > 2 && nesting.outer != nesting.inner {
+    if product.is_some() && nesting.factors.len() > 2 && nesting.outer != nesting.inner {
         finding
             .notes
             .push("the further factors are owners that the inner one reaches in turn".into());
@@ -133,7 +134,13 @@ pub(super) fn turn_off(context: &Context<'_>, id: OwnerId, role: &str, finding: 
         }
         (Some(_), ..) => finding.fix(format!("remove the `#[retry]` from `{function}`"), []),
         (None, Some(switch), kind) => {
-            let advice = format!("turn the {role} {}'s retries off", wording::kind(kind));
+            let mut advice = format!("turn the {role} {}'s retries off", wording::kind(kind));
+            // A helper's last place may be the library's call and not the settings that it is given.
+            if kind != OwnerKind::Helper
+                && let Some(place) = owner.via.last()
+            {
+                advice += &format!(" (they come from {}:{})", place.file, place.line);
+            }
             finding.fix(advice, switch.lines().map(String::from));
         }
         (None, None, OwnerKind::Loop) => {

@@ -430,3 +430,28 @@ fn the_single_attempt_policy_that_is_offered_mends_a_nesting_under_one_policy() 
     let mended = with_policies(&source("shared_once_once"), &[policies.concat(), table]);
     assert_eq!(mended.findings(), NONE);
 }
+
+#[test]
+fn the_switch_that_is_offered_turns_a_library_off_where_the_advice_says() {
+    let source = |switch: &str| {
+        format!(
+            "use backon::{{BlockingRetryable, ConstantBuilder}};\n\
+             fn waits() -> ConstantBuilder {{ ConstantBuilder::default().with_max_times(2){switch} }}\n{}",
+            owner(
+                "outer",
+                "two",
+                "(|| std::fs::remove_file(\"a\")).retry(waits()).call()"
+            )
+        )
+    };
+    let dependencies = "[dependencies]\nbackon = \"1\"\nretry-runtime = \"0.1\"\n[workspace]";
+    let fixture = Fixture::new(&package(".", "app", dependencies));
+    fixture.write("src/lib.rs", source(""));
+    let fix = fixture.json(&[])["findings"][0]["fixes"][0].clone();
+    assert_eq!(
+        fix["advice"],
+        "turn the inner library's retries off (they come from src/lib.rs:2)"
+    );
+    fixture.write("src/lib.rs", source(fix["paste"].as_str().unwrap()));
+    assert_eq!(fixture.findings(), NONE);
+}
