@@ -3,10 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Call, CallGraph, Instance};
+use crate::lower::Mention;
 use crate::lower::tree::Expr;
 use crate::resolve::infer::Target;
-use crate::resolve::names::FnId;
-use crate::resolve::types::Ty;
+use crate::resolve::names::{Container, FnId};
+use crate::resolve::types::{Kind, Ty};
 
 /// Beyond this many callers up, or instances of one function, the open instance stands for the rest.
 const MAX_HEIGHT: usize = 64;
@@ -17,24 +18,42 @@ impl CallGraph {
     pub fn callers(&self, function: FnId) -> &[Call] {
         self.callers[function.0 as usize].get_or_init(|| {
             let (program, names) = (&self.program, self.program.names());
-            let name = names[function].name;
+            let (name, facts) = (names[function].name, &names[function].facts);
             let mut calls = Vec::new();
-            for caller in self.mentioning(name) {
+            for caller in self.possible_callers(function) {
                 let body = program.body(caller);
-                let open = self.open_instance(caller);
                 for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
-                    // Only a free function can be renamed, and only a call needs the body's types.
-                    if body.name(expr) != Some(name) && !matches!(body[expr], Expr::Call { .. }) {
+                    // Checked before the types, which take far longer to find.
+                    let may_be_renamed = names[function].container == Container::Module && matches!(body[expr], Expr::Call { .. });
+                    if body.arguments(expr).len() != facts.parameters.len() || body.name(expr) != Some(name) && !may_be_renamed {
                         continue;
                     }
                     let is_candidate = matches!(program.inference(caller).target(expr), Some(Target::Function(functions, _)) if names[functions[0]].name == name);
-                    if is_candidate && self.callees(&open, expr).code.iter().any(|code| code.instance.function == function) {
+                    if is_candidate && self.callees(&self.open_instance(caller), expr).code.iter().any(|code| code.instance.function == function) {
                         calls.push(Call { function: caller, expr });
                     }
                 }
             }
             calls.into()
         })
+    }
+
+    fn possible_callers(&self, function: FnId) -> Vec<FnId> {
+        let (types, definition) = (&self.program.types, &self.program.names()[function]);
+        let word = Mention::of(&definition.name);
+        let is_inherent =
+            matches!(definition.container, Container::Impl(id) if types.header(id).bound.is_none());
+        match types.signature(function).self_type.kind() {
+            // Names such as `new` are everywhere, but this one is written with its type.
+            Kind::Adt(adt) if is_inherent && !definition.facts.has_receiver => {
+                let words = self.words([definition.name.as_str()]);
+                self.naming(adt)
+                    .into_iter()
+                    .filter(|&caller| words.are_in(&types.names[caller]))
+                    .collect()
+            }
+            _ => self.mentioning(word),
+        }
     }
 
     /// The function as the workspace uses it, or else as anything might.

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId, LocalId, Origin, Pat, never_returns};
+use crate::lower::{Mention, STORING};
 use crate::resolve::infer::{Field, Target};
 use crate::resolve::names::FnId;
 use crate::resolve::types::{Kind, Ty};
@@ -554,28 +555,22 @@ impl<'a> Tracer<'a> {
         let (program, names) = (&self.graph.program, self.graph.program.names());
         let adt = &names[field.adt];
         let variant = &adt.facts.variants[field.variant as usize];
-        let built_as = if adt.facts.is_enum {
-            variant.name
-        } else {
-            adt.name
+        let words = self
+            .graph
+            .words(variant.has_named_fields.then_some(field.name.as_str()));
+        let mut functions = match adt.facts.is_enum {
+            true => self.graph.mentioning(Mention::of(&variant.name)),
+            false => self.graph.naming(field.adt),
         };
-        let mut functions = self.graph.mentioning(if variant.has_named_fields {
-            field.name
-        } else {
-            built_as
-        });
-        if !variant.has_named_fields && !adt.facts.is_enum {
-            // Its own functions can build it as `Self(..)`.
-            let impls = program.types.impls_for(&Kind::Adt(field.adt).into());
-            functions.extend(
-                impls
-                    .iter()
-                    .flat_map(|&id| &names[id].functions)
-                    .map(|&(_, function)| function),
-            );
-            functions.sort_unstable();
-            functions.dedup();
-        }
+        functions.retain(|&function| !variant.has_named_fields || words.are_in(&names[function]));
+        functions.extend(
+            self.graph
+                .mentioning(Mention::of(&field.name).as_written_field())
+                .into_iter()
+                .filter(|_| variant.has_named_fields),
+        );
+        functions.sort_unstable();
+        functions.dedup();
         let mut writes = Vec::new();
         for function in functions {
             let body = program.body(function);
@@ -595,9 +590,7 @@ impl<'a> Tracer<'a> {
                     Expr::Assign { target, value, .. } => is_the_field(*target).then_some(*value),
                     Expr::Method {
                         name, arguments, ..
-                    } if matches!(name.as_str(), "push" | "insert" | "set" | "replace")
-                        && arguments.len() > 1 =>
-                    {
+                    } if STORING.contains(&name.as_str()) && arguments.len() > 1 => {
                         (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some())
                             .then(|| arguments[arguments.len() - 1])
                     }

@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallGraph;
-use crate::lower::{Mention, Name};
-use crate::resolve::names::{Definitions, FnId, Function, Target};
+use crate::lower::Mention;
+use crate::lower::facts::TypeRef;
+use crate::resolve::names::{AdtId, Def, Definitions, FnId, Function, Target};
+use crate::resolve::types::Kind;
 
 const BUCKETS: usize = 1 << 16;
 
@@ -38,12 +40,17 @@ impl Index {
         }
         for (name, bindings) in names.modules.iter().flat_map(|module| &module.bindings) {
             for binding in bindings {
-                if let Target::Import(path) = &binding.target
-                    && path.name() != *name
-                    && *name != "_"
-                {
+                let original = match &binding.target {
+                    Target::Import(path) => path.name(),
+                    Target::Def(Def::Alias(alias)) => match &names[*alias].ty {
+                        TypeRef::Path(path) => path.name(),
+                        _ => continue,
+                    },
+                    Target::Def(_) => continue,
+                };
+                if original != *name && *name != "_" {
                     stand_ins
-                        .entry(Mention::of(&path.name()))
+                        .entry(Mention::of(&original))
                         .or_default()
                         .push(Mention::of(name));
                 }
@@ -98,7 +105,10 @@ impl Words {
 
 impl CallGraph {
     pub fn words<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Words {
-        let mut pending: Vec<_> = words.into_iter().map(Mention::of).collect();
+        self.with_stand_ins(words.into_iter().map(Mention::of).collect())
+    }
+
+    fn with_stand_ins(&self, mut pending: Vec<Mention>) -> Words {
         let mut all = FxHashSet::default();
         while let Some(word) = pending.pop() {
             if all.insert(word) {
@@ -108,12 +118,12 @@ impl CallGraph {
         Words(all)
     }
 
-    /// The functions that may use `name`, in order.
-    pub fn mentioning(&self, name: Name) -> Vec<FnId> {
+    /// The functions that may use `word`, in order.
+    pub fn mentioning(&self, word: Mention) -> Vec<FnId> {
         let names = self.program.names();
         let (starts, functions) = self.mentions.buckets(names);
         let mut found = Vec::new();
-        for word in self.words([name.as_str()]).0 {
+        for word in self.with_stand_ins(vec![word]).0 {
             let bucket = word.bucket(BUCKETS);
             let candidates = &functions[starts[bucket] as usize..starts[bucket + 1] as usize];
             found.extend(
@@ -125,5 +135,19 @@ impl CallGraph {
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// The functions that can write the type's name, as `Self` or otherwise, in order.
+    pub fn naming(&self, adt: AdtId) -> Vec<FnId> {
+        let (types, names) = (&self.program.types, self.program.names());
+        let mut functions = self.mentioning(Mention::of(&names[adt].name));
+        let own = types
+            .impls_for(&Kind::Adt(adt).into())
+            .iter()
+            .flat_map(|&id| &names[id].functions);
+        functions.extend(own.map(|&(_, function)| function));
+        functions.sort_unstable();
+        functions.dedup();
+        functions
     }
 }

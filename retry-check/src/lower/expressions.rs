@@ -52,7 +52,7 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
     }
     with_spans(|| {
         lowerer.body.root = lowerer.root(match &written.code {
-            Code::Text(text, bytes, start) => Source::of_text(&text[bytes.clone()], *start),
+            Code::Text(text, start) => Source::of_text(text, *start),
             Code::Tokens(tokens) => Source::of_tokens(tokens.to_vec()),
         });
         let fallback = function

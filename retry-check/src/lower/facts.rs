@@ -1,8 +1,5 @@
 //! Items and types as they are written, with no name resolved.
 
-use std::ops::Range;
-use std::sync::Arc;
-
 use super::tokens::Token;
 use super::{Fault, MacroRules, Mention, Name, Pos};
 
@@ -103,8 +100,8 @@ pub struct BodySource {
 
 #[derive(Debug)]
 pub enum Code {
-    /// Bytes of a file, and the position of the first.
-    Text(Arc<str>, Range<usize>, Pos),
+    /// Part of a file, and where it starts.
+    Text(Box<str>, Pos),
     /// Part of a macro's expansion.
     Tokens(Box<[Token]>),
 }

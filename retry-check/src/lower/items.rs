@@ -1,18 +1,17 @@
 //! Lowers items, leaving function bodies unparsed.
 
-use std::sync::Arc;
-
 use proc_macro2::{Delimiter, Ident, Span, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::visit::Visit;
 use syn::{Attribute, FnArg, ImplItem, ReceiverKind, TraitItem, UseTree};
 
 use super::facts::*;
-use super::macro_rules::{MAX_EXPANSION_TOKENS, Unexpanded, over_limit};
-use super::outline::{Outline, starts_item};
+use super::macro_rules::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, Unexpanded, over_limit};
+use super::outline::Outline;
 use super::scope::Scope;
+use super::skeleton::{self, starts_item};
 use super::source::{Source, intern, name, with_spans};
-use super::tokens::{self, Token, contents, trees};
+use super::tokens::{self, Kind, Token, contents, trees};
 use super::tree::{Origin, Pat};
 use super::{Fault, FileId, MacroRules, Mention, Name, Pos, attributes, patterns, types};
 
@@ -26,7 +25,7 @@ pub struct Context {
 }
 
 /// Lowers the items of a file.
-pub fn file(text: &Arc<str>, file: FileId, with_tests: bool) -> Items {
+pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
     let start = Pos {
         file,
         line: 1,
@@ -51,11 +50,18 @@ pub fn file(text: &Arc<str>, file: FileId, with_tests: bool) -> Items {
                 reason,
             }
         })?;
-        let (source, stream) = Source::of_text(&outline.skeleton(with_tests), start)?;
-        let parsed: syn::File = syn::parse2(stream).map_err(|error| source.fault(&error))?;
+        let parse = |looks_into_macros| {
+            let (source, stream) = Source::of_text(
+                &skeleton::of(&outline, with_tests, looks_into_macros),
+                start,
+            )?;
+            let parsed: syn::File = syn::parse2(stream).map_err(|error| source.fault(&error))?;
+            Ok((source, parsed))
+        };
+        let (source, parsed) = parse(true).or_else(|_: Fault| parse(false))?;
         let lowerer = ItemLowerer {
             source: &source,
-            file: Some((text, &outline)),
+            file: Some(&outline),
             with_tests,
         };
         Ok(if attributes::is_enabled(&parsed.attrs, with_tests) {
@@ -72,17 +78,26 @@ pub fn expand_items(
     call: &MacroCall,
     rules: &MacroRules,
     home: u32,
+    depth: u32,
     spent: &mut usize,
     context: Context,
 ) -> Items {
-    let mut budget = MAX_EXPANSION_TOKENS.saturating_sub(*spent);
+    if *spent > MAX_EXPANSION_TOKENS {
+        // A related call has reported it.
+        return Items::default();
+    }
+    let mut budget = if depth > MAX_EXPANSION_DEPTH {
+        0
+    } else {
+        MAX_EXPANSION_TOKENS - *spent
+    };
     let expansion = rules.expand(&call.arguments, home, 0, &mut budget);
     *spent = MAX_EXPANSION_TOKENS - budget;
     match expansion {
         Ok(tokens) => token_items(tokens, context).unwrap_or_else(|fault| Err(fault).into()),
         Err(Unexpanded::NoRuleMatches) => Items::default(),
         Err(Unexpanded::OverLimit) => {
-            *spent = MAX_EXPANSION_TOKENS;
+            *spent = usize::MAX;
             Err(Fault {
                 pos: call.path.pos,
                 reason: over_limit(call.path.name()),
@@ -139,8 +154,41 @@ pub fn included_path(call: &MacroCall) -> Option<String> {
     (call.path.name() == "include").then(|| with_spans(read))?
 }
 
+/// Most steps of a recursive macro are one call, which needs no parser.
+fn only_macro_call(tokens: &[Token]) -> Option<Item> {
+    let bang = tokens.iter().take(16).position(|token| token.is("!"))?;
+    let (path, rest) = (&tokens[..bang], &tokens[bang + 1..]);
+    let (arguments, after) = rest.split_at_checked(rest.first()?.tree_length())?;
+    let names = path.iter().step_by(3);
+    let is_path = path.len() % 3 == 1
+        && path.iter().enumerate().all(|(index, token)| {
+            if index % 3 == 0 {
+                token.kind == Kind::Word
+            } else {
+                token.is(":")
+            }
+        });
+    if !is_path || !after.iter().all(|token| token.is(";")) {
+        return None;
+    }
+    let path = Path::of(names.map(|token| token.text), path[bang - 1].pos);
+    let (name, pos) = (Name::default(), path.pos);
+    Some(Item {
+        name,
+        visibility: Visibility::Public,
+        pos,
+        kind: ItemKind::MacroCall(MacroCall {
+            path,
+            arguments: contents(arguments)?.into(),
+        }),
+    })
+}
+
 /// Tokens that are not items give none: a macro inside them may have a grammar of its own.
 fn token_items(tokens: Vec<Token>, context: Context) -> Result<Items, Fault> {
+    if let Some(call) = only_macro_call(&tokens) {
+        return Ok(Ok(vec![call]).into());
+    }
     with_spans(|| {
         let (source, stream) = Source::of_tokens(tokens)?;
         let lowerer = ItemLowerer {
@@ -185,7 +233,7 @@ impl From<Result<Vec<Item>, Fault>> for Items {
 struct ItemLowerer<'a> {
     source: &'a Source,
     /// The file, unless the items come from a macro.
-    file: Option<(&'a Arc<str>, &'a Outline<'a>)>,
+    file: Option<&'a Outline<'a>>,
     with_tests: bool,
 }
 
@@ -605,13 +653,13 @@ impl ItemLowerer<'_> {
     /// The code between two one-character tokens, each end moved past its token or not.
     fn body(&self, start: Span, past_start: usize, end: Span, past_end: usize) -> BodySource {
         let (code, mentions) = match (self.file, self.source) {
-            (Some((text, outline)), _) => {
+            (Some(outline), _) => {
                 let (mut start, end) = (self.source.pos(start), self.source.pos(end));
                 let bytes = outline.offset(start.line, start.column) + past_start
                     ..outline.offset(end.line, end.column) + past_end;
                 start.column += past_start as u32;
                 let mentions = Mention::set(outline.mentions(bytes.clone()));
-                (Code::Text(Arc::clone(text), bytes, start), mentions)
+                (Code::Text(outline.text[bytes].into(), start), mentions)
             }
             (None, source) => {
                 let tokens = source

@@ -247,6 +247,19 @@ impl Expander<'_> {
         else {
             return Ok(None);
         };
+        // Recursive macros carry their whole input along in `$($rest:tt)*` at each step.
+        if let ([Piece::Variable(_, name, Some(Fragment::Tree))], [], None, false) =
+            (&pieces[..], &separator[..], next, *at_most_one)
+        {
+            let mut rest = input;
+            let trees: Vec<_> =
+                std::iter::from_fn(|| rest.split_off(..Fragment::Tree.length(rest)?))
+                    .map(|tree| Binding::One(tree, Fragment::Tree))
+                    .collect();
+            self.spend(trees.len() / 8)?;
+            bindings.insert(name.text, Binding::Many(trees));
+            return Ok((!input.is_empty() || !at_least_one).then_some(input.len()));
+        }
         let mut rounds = Vec::new();
         let mut used = 0;
         while used < input.len() && !(*at_most_one && used > 0) {
@@ -304,7 +317,7 @@ impl Expander<'_> {
         output: &mut Vec<Token>,
     ) -> Result<(), Unexpanded> {
         for piece in pieces {
-            self.spend(1)?;
+            self.spend(usize::from(!matches!(piece, Piece::Variable(..))))?;
             match piece {
                 Piece::Token(token) => output.push(self.marked(*token)),
                 Piece::Group(open, close, inside) => {
@@ -321,7 +334,7 @@ impl Expander<'_> {
                 }
                 Piece::Variable(dollar, name, _) => match lookup(bindings, name.text, indices) {
                     Some(&Binding::One(tokens, fragment)) => {
-                        self.spend(tokens.len())?;
+                        self.spend(tokens.len().max(1))?;
                         substitute(tokens, fragment, output);
                     }
                     // A variable of a macro that this one defines.

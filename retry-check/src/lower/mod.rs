@@ -13,6 +13,7 @@ mod macro_rules;
 mod outline;
 mod patterns;
 mod scope;
+mod skeleton;
 mod source;
 mod tokens;
 mod types;
@@ -25,8 +26,8 @@ pub mod tree;
 pub use expressions::{MacroScope, ResolvedMacro, body};
 pub use failures::TESTING_LOOP;
 pub use items::{Context, expand_items, file, foreign_macro_items, included_path};
-pub use macro_rules::{MAX_EXPANSION_DEPTH, MacroRules};
-pub use outline::Mention;
+pub use macro_rules::MacroRules;
+pub use outline::{Mention, STORING};
 pub use tokens::dollar_crate_index;
 
 /// An interned identifier.

@@ -1,8 +1,4 @@
-//! One fast pass over a file's tokens that leaves out what the item parser does not need.
-//!
-//! Parsing bodies is most of the cost of parsing Rust, and few of them matter. The outline is the
-//! file without comments, test modules and function bodies, with every remaining token on its
-//! original line and column.
+//! One fast pass over a file's tokens: where its brackets close, and which words a body mentions.
 
 use std::hash::Hasher;
 use std::ops::Range;
@@ -10,6 +6,9 @@ use std::ops::Range;
 use super::failures::{self, TESTING_LOOP};
 use super::lexer::{Lexer, Refusal};
 use super::weight::{Scale, Shape, TOO_DEEP};
+
+/// The methods that store their last argument in their receiver.
+pub const STORING: [&str; 4] = ["insert", "push", "replace", "set"];
 
 /// The hash of a word. Two words may share one, which only costs a body being read in vain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,6 +19,11 @@ impl Mention {
         let mut hasher = rustc_hash::FxHasher::default();
         hasher.write(word.as_bytes());
         Self(hasher.finish() as u32)
+    }
+
+    /// Stands for this word as a field that is assigned to or stored in.
+    pub fn as_written_field(self) -> Self {
+        Self(!self.0)
     }
 
     /// Which of `count` buckets it is filed in.
@@ -38,18 +42,18 @@ impl Mention {
 
 /// A token that is neither white space nor a comment.
 #[derive(Clone, Copy)]
-struct Lexeme {
-    shape: Shape,
-    start: u32,
-    end: u32,
+pub(super) struct Lexeme {
+    pub(super) shape: Shape,
+    pub(super) start: u32,
+    pub(super) end: u32,
     /// For an opening bracket, the index of its partner.
-    close: u32,
+    pub(super) close: u32,
 }
 
 /// A file's tokens and its outline.
 pub struct Outline<'t> {
-    text: &'t str,
-    lexemes: Vec<Lexeme>,
+    pub(super) text: &'t str,
+    pub(super) lexemes: Vec<Lexeme>,
     line_starts: Vec<usize>,
 }
 
@@ -107,57 +111,6 @@ impl<'t> Outline<'t> {
         })
     }
 
-    /// The text to parse for items.
-    pub fn skeleton(&self, with_tests: bool) -> String {
-        let mut skeleton = String::with_capacity(self.text.len() / 3);
-        let mut copied = 0;
-        let mut keep = |indices: Range<usize>| {
-            for lexeme in &self.lexemes[indices] {
-                let gap = &self.text[copied..lexeme.start as usize];
-                let last_line = gap.rfind('\n').map_or(0, |at| at + 1);
-                let newlines = gap[..last_line]
-                    .bytes()
-                    .filter(|&byte| byte == b'\n')
-                    .count();
-                skeleton.extend(std::iter::repeat_n('\n', newlines));
-                skeleton.extend(gap[last_line..].chars().map(|_| ' '));
-                skeleton.push_str(&self.text[lexeme.start as usize..lexeme.end as usize]);
-                copied = lexeme.end as usize;
-            }
-        };
-        let (mut kept, mut index) = (0, 0);
-        while index < self.lexemes.len() {
-            let hollow = match self.word(index) {
-                "fn" => self
-                    .body_after(index)
-                    .filter(|&brace| !self.declares_items(brace)),
-                "#" if !with_tests => self.test_module_after(index),
-                "!" => {
-                    index = self.end_of_macro(index);
-                    continue;
-                }
-                // Attribute macros accept a visibility on an impl, and syn does not.
-                "pub" if self.word(self.end_of_tree(index + 1, "(")) == "impl" => {
-                    keep(kept..index);
-                    kept = self.end_of_tree(index + 1, "(");
-                    index = kept;
-                    continue;
-                }
-                _ => None,
-            };
-            match hollow {
-                Some(brace) => {
-                    keep(kept..brace + 1);
-                    kept = self.lexemes[brace].close as usize;
-                    index = kept;
-                }
-                None => index += 1,
-            }
-        }
-        keep(kept..self.lexemes.len());
-        skeleton
-    }
-
     /// The byte offset of a line (from 1) and column (in characters, from 0).
     pub fn offset(&self, line: u32, column: u32) -> usize {
         let start = self.line_starts[line as usize - 1];
@@ -182,12 +135,33 @@ impl<'t> Outline<'t> {
         };
         let indices = index_of(bytes.start)..index_of(bytes.end);
         let has_testing_loop = self.has_testing_loop(indices.clone());
+        let changed: Vec<_> = indices
+            .clone()
+            .filter(|&index| self.is_written_field(index))
+            .collect();
         let words = indices
             .filter(|&index| self.is_name(index))
             .map(|index| self.word(index).trim_start_matches("r#"));
+        let written = changed
+            .into_iter()
+            .map(|index| Mention::of(self.word(index)).as_written_field());
         words
             .chain(has_testing_loop.then_some(TESTING_LOOP))
             .map(Mention::of)
+            .chain(written)
+    }
+
+    /// Whether the token is the `name` of `.name = ..` or of `.name.push(..)` and its kin.
+    fn is_written_field(&self, index: usize) -> bool {
+        let is = |at: usize, punctuation| {
+            self.lexemes
+                .get(at)
+                .is_some_and(|lexeme| lexeme.shape == Shape::Punct(punctuation))
+        };
+        index > 0
+            && is(index - 1, b'.')
+            && (is(index + 1, b'=') && !is(index + 2, b'=')
+                || is(index + 1, b'.') && STORING.contains(&self.word(index + 2)))
     }
 
     /// Whether a loop among these tokens has what a retry needs: a test, and a way out.
@@ -244,14 +218,14 @@ impl<'t> Outline<'t> {
             && failures::can_test(word)
     }
 
-    fn word(&self, index: usize) -> &'t str {
+    pub(super) fn word(&self, index: usize) -> &'t str {
         self.lexemes.get(index).map_or("", |lexeme| {
             &self.text[lexeme.start as usize..lexeme.end as usize]
         })
     }
 
     /// The index after the group at `index`, if one with this bracket starts there.
-    fn end_of_tree(&self, index: usize, bracket: &str) -> usize {
+    pub(super) fn end_of_tree(&self, index: usize, bracket: &str) -> usize {
         if self.word(index) == bracket {
             self.lexemes[index].close as usize + 1
         } else {
@@ -259,85 +233,9 @@ impl<'t> Outline<'t> {
         }
     }
 
-    fn is_name(&self, index: usize) -> bool {
+    pub(super) fn is_name(&self, index: usize) -> bool {
         self.lexemes
             .get(index)
             .is_some_and(|lexeme| lexeme.shape == Shape::Name)
     }
-
-    /// The opening brace of the body of the function whose `fn` is at `keyword`.
-    fn body_after(&self, keyword: usize) -> Option<usize> {
-        if !self.is_name(keyword + 1) {
-            return None;
-        }
-        let mut index = keyword + 2;
-        loop {
-            let lexeme = self.lexemes.get(index)?;
-            index = match lexeme.shape {
-                // A brace before `>` or `,` is a const argument in the signature.
-                Shape::Open
-                    if self.word(index) == "{"
-                        && !matches!(self.word(lexeme.close as usize + 1), ">" | ",") =>
-                {
-                    return Some(index);
-                }
-                Shape::Open => lexeme.close as usize + 1,
-                Shape::Punct(b';') | Shape::Close { .. } => return None,
-                _ if self.word(index) == "fn" && self.is_name(index + 1) => return None,
-                _ => index + 1,
-            };
-        }
-    }
-
-    fn declares_items(&self, brace: usize) -> bool {
-        (brace..self.lexemes[brace].close as usize).any(|index| {
-            matches!(
-                self.lexemes[index].shape,
-                Shape::Name | Shape::PrefixKeyword
-            ) && starts_item(self.word(index))
-        })
-    }
-
-    /// The opening brace of `#[cfg(test)] mod name {`, whose `#` is at `hash`.
-    fn test_module_after(&self, hash: usize) -> Option<usize> {
-        let opening = ["[", "cfg", "(", "test", ")", "]", "mod"];
-        let matches = opening
-            .iter()
-            .zip(hash + 1..)
-            .all(|(word, index)| self.word(index) == *word);
-        let brace = hash + opening.len() + 2;
-        (matches && self.word(brace) == "{").then_some(brace)
-    }
-
-    /// The index after the arguments of the macro whose `!` is at `bang`; they are kept whole.
-    fn end_of_macro(&self, bang: usize) -> usize {
-        let open = bang + 1 + usize::from(bang > 0 && self.word(bang - 1) == "macro_rules");
-        match self.lexemes.get(open) {
-            Some(lexeme) if lexeme.shape == Shape::Open && bang > 0 && self.is_name(bang - 1) => {
-                lexeme.close as usize
-            }
-            _ => bang + 1,
-        }
-    }
-}
-
-/// Whether a word inside a body can begin an item.
-pub fn starts_item(word: &str) -> bool {
-    matches!(
-        word,
-        "use"
-            | "fn"
-            | "const"
-            | "static"
-            | "struct"
-            | "enum"
-            | "impl"
-            | "trait"
-            | "type"
-            | "mod"
-            | "macro_rules"
-            | "extern"
-            | "lazy_static"
-            | "thread_local"
-    )
 }

@@ -148,7 +148,12 @@ pub fn mentions(tokens: &[Token]) -> impl Iterator<Item = Mention> {
     let has_loop = tokens
         .iter()
         .any(|token| token.is("loop") || token.is("while") || token.is("for"));
+    let fields = tokens
+        .windows(2)
+        .filter(|pair| pair[0].is("."))
+        .map(|pair| Mention::of(&pair[1].text).as_written_field());
     words
         .map(|token| Mention::of(token.text.trim_start_matches("r#")))
+        .chain(fields)
         .chain(has_loop.then(|| Mention::of(super::TESTING_LOOP)))
 }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::carriers::Carriers;
 use super::catalogued::any_matches;
 use super::helper::Helpers;
 use super::{Form, Owners, Placed, Site, Sites, attribute, catalogued, loops};
@@ -23,6 +24,7 @@ struct Search<'a, 'w> {
     /// Indexed by [`PackageId`].
     entries: Vec<Vec<&'a Entry>>,
     sought: Vec<Sought<'a>>,
+    carriers: Option<Carriers<'a>>,
 }
 
 pub fn find<'a>(
@@ -36,8 +38,18 @@ pub fn find<'a>(
         loop_words: loops::LoopWords::new(graph),
         entries: catalogue.by_package(workspace),
         sought: Vec::new(),
+        carriers: None,
     };
     search.sought = search.entries_in_use();
+    search.carriers = Some(Carriers::find(
+        graph,
+        search
+            .sought
+            .iter()
+            .map(|&(entry, _)| entry)
+            .filter(|entry| has_client(entry))
+            .collect(),
+    ));
     let functions: Vec<_> = graph
         .program
         .names()
@@ -123,6 +135,11 @@ pub fn find<'a>(
     }
 }
 
+/// Whether its calls are methods of a foreign type.
+fn has_client(entry: &Entry) -> bool {
+    entry.types.iter().any(|ty| ty != "Fn")
+}
+
 impl<'a> Search<'a, '_> {
     /// The entries of the workspace's dependencies, but for layers that it never adds.
     fn entries_in_use(&self) -> Vec<Sought<'a>> {
@@ -202,7 +219,24 @@ impl<'a> Search<'a, '_> {
                     && words.as_ref().is_none_or(|words| words.are_in(function))
             })
         };
-        let mentioned: Vec<_> = entries.iter().copied().filter(is_mentioned).collect();
+        let mut mentioned: Vec<_> = entries.iter().copied().filter(is_mentioned).collect();
+        if mentioned.iter().any(|entry| has_client(entry))
+            && !self
+                .carriers
+                .as_ref()
+                .is_some_and(|carriers| carriers.reach(function))
+        {
+            let adds_layer = |entry: &Entry| {
+                entry.layers.iter().any(|layer| {
+                    layer
+                        .words()
+                        .all(|word| self.graph.words([word]).are_in(function))
+                })
+            };
+            mentioned.retain(|entry| {
+                !has_client(entry) || !entry.functions.is_empty() || adds_layer(entry)
+            });
+        }
         if !mentioned.is_empty() {
             sites.all.extend(catalogued::sites(program, id, &mentioned));
         }

@@ -11,7 +11,7 @@ use super::files::{Candidate, Failure, Location};
 use super::*;
 use crate::analysis::{Place, Unread};
 use crate::lower::facts::{self, Item, ItemKind, Items, MacroCall, Visibility};
-use crate::lower::{self, Context, FileId, MAX_EXPANSION_DEPTH, Name, Pos};
+use crate::lower::{self, Context, FileId, Name, Pos};
 use crate::workspace::{PackageId, TargetKind, Workspace};
 
 /// How many modules of one crate may share a file; `#[path]` could double them at each level.
@@ -129,7 +129,7 @@ impl Collector<'_> {
         self.definitions.files.push("".into());
         self.add_items(
             &scope,
-            lower::file(&include_str!("../prelude.rs").into(), FileId(0), false),
+            lower::file(include_str!("../prelude.rs"), FileId(0), false),
         );
     }
 
@@ -299,14 +299,12 @@ impl Collector<'_> {
             let mut spent = self.spent[related[0].0];
             let expand = |(_, scope, call, id): &(usize, Scope, MacroCall, MacroId)| {
                 let definition = &self.definitions[*id];
-                let is_too_deep = scope
-                    .expansion
-                    .is_some_and(|(_, depth)| depth > MAX_EXPANSION_DEPTH);
-                spent = if is_too_deep { usize::MAX } else { spent };
+                let depth = scope.expansion.map_or(0, |(_, depth)| depth);
                 lower::expand_items(
                     call,
                     &definition.rules,
                     self.definitions[definition.module].krate.0,
+                    depth,
                     &mut spent,
                     self.context(scope),
                 )
@@ -393,6 +391,7 @@ impl Collector<'_> {
             (ItemKind::Alias(alias), _) => Def::Alias(AliasId(push(
                 &mut definitions.aliases,
                 Alias {
+                    name,
                     module,
                     generics: alias.0,
                     ty: alias.1,

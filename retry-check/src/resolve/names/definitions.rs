@@ -165,6 +165,7 @@ pub struct Adt {
 }
 
 pub struct Alias {
+    pub name: Name,
     pub module: ModuleId,
     pub generics: Generics,
     pub ty: TypeRef,

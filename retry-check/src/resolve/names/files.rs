@@ -133,7 +133,7 @@ impl Location {
                 path: path.clone(),
                 bytes: text.len(),
                 location,
-                items: lower::file(&text.into(), id, with_tests),
+                items: lower::file(&text, id, with_tests),
             });
         }
         Err(Failure::Missing)
