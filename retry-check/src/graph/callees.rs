@@ -28,7 +28,8 @@ pub struct Choice {
     pub is_open: bool,
     /// Whether there is a further target that is out of sight.
     pub has_unseen: bool,
-    pub has_several: bool,
+    /// How many targets there are in sight.
+    pub width: usize,
 }
 
 impl Callees {
@@ -98,8 +99,9 @@ impl CallGraph {
             return found;
         }
         // A `dyn Fn` has no impls to list, so its targets are whatever is stored in it.
-        let origins =
-            Tracer::new(self, Reach::Everywhere).origins(Value::new(caller.function, expr));
+        let origins: Vec<_> = Tracer::new(self, Reach::Everywhere)
+            .origins(Value::new(caller.function, expr))
+            .collect();
         let mut found = Callees::default();
         if origins.len() > 1 {
             found.choice();
@@ -140,10 +142,9 @@ impl CallGraph {
                     .collect::<Vec<_>>()
             })
         };
-        let origins =
-            Tracer::new(self, Reach::Everywhere).origins(Value::new(call.function, receiver));
-        let kinds = origins
-            .into_iter()
+        let tracer = Tracer::new(self, Reach::Everywhere);
+        let kinds = tracer
+            .origins(Value::new(call.function, receiver))
             .map(kinds_of)
             .collect::<Option<Vec<_>>>()?
             .concat();
@@ -355,14 +356,11 @@ impl Resolver<'_> {
             if is_open && !types.is_own_trait(key) {
                 return;
             }
-            let mut impls = self
-                .solver
-                .select(
-                    key,
-                    if is_open { &Ty::UNKNOWN } else { &step },
-                    trait_arguments,
-                )
-                .1;
+            let mut impls = self.solver.select(
+                key,
+                if is_open { &Ty::UNKNOWN } else { &step },
+                trait_arguments,
+            );
             if is_open {
                 let has_bounds = |id: ImplId| {
                     let ty = types.header(id).self_type.substitute(&[]);
@@ -484,7 +482,7 @@ impl Resolver<'_> {
                     *found.choice() = Choice {
                         is_open: true,
                         has_unseen: true,
-                        has_several: true,
+                        width: 0,
                     };
                 }
             }

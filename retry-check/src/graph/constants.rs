@@ -31,9 +31,9 @@ impl CallGraph {
 
     /// The one expression that makes the value, if there is just one.
     pub fn only_origin(&self, value: Value) -> Option<Value> {
-        <[_; 1]>::try_from(Tracer::new(self, Reach::Frames).origins(value))
-            .ok()
-            .and_then(|[only]| only)
+        let tracer = Tracer::new(self, Reach::Frames);
+        let mut origins = tracer.origins(value);
+        origins.next()?.filter(|_| origins.next().is_none())
     }
 }
 
@@ -43,7 +43,6 @@ impl Evaluator<'_> {
         let mut numbers = self
             .tracer
             .origins(value)
-            .into_iter()
             .map(|origin| self.of_origin(&origin?));
         let first = numbers.next()??;
         numbers.all(|other| other == Some(first)).then_some(first)

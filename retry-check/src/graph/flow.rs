@@ -155,24 +155,28 @@ impl<'a> Tracer<'a> {
     }
 
     /// Every expression that can make the value; `None` stands for those out of sight.
-    pub fn origins(&self, value: Value) -> Vec<Option<Value>> {
-        let (mut pending, mut seen, mut origins) = (vec![value], FxHashSet::default(), Vec::new());
-        while let Some(value) = pending.pop() {
-            if !seen.insert(value.clone()) {
-                continue;
+    pub fn origins(&self, value: Value) -> impl Iterator<Item = Option<Value>> {
+        let (mut pending, mut seen) = (
+            std::collections::VecDeque::from([value]),
+            FxHashSet::default(),
+        );
+        std::iter::from_fn(move || {
+            while let Some(value) = pending.pop_front() {
+                if !seen.insert(value.clone()) {
+                    continue;
+                }
+                match if seen.len() > MAX_STEPS {
+                    Source::Unseen
+                } else {
+                    self.step(&value)
+                } {
+                    Source::Origin => return Some(Some(value)),
+                    Source::From(sources) => pending.extend(sources),
+                    Source::Unseen => return Some(None),
+                }
             }
-            match if seen.len() > MAX_STEPS {
-                Source::Unseen
-            } else {
-                self.step(&value)
-            } {
-                Source::Origin => origins.push(Some(value)),
-                Source::From(sources) => pending.extend(sources),
-                Source::Unseen if origins.contains(&None) => {}
-                Source::Unseen => origins.push(None),
-            }
-        }
-        origins
+            None
+        })
     }
 
     pub fn step(&self, value: &Value) -> Source {

@@ -11,6 +11,15 @@ use super::source::Source;
 use super::tree::{Arm, Expansion, Expr, ExprId, Pat};
 use super::{Fault, Name, Pos, attributes, tokens};
 
+/// Whether a macro only quotes its arguments, so that nothing in them runs.
+pub(super) fn is_inert(name: &str) -> bool {
+    name.contains("quote")
+        || matches!(
+            name,
+            "stringify" | "concat" | "include_str" | "include_bytes" | "env" | "asm"
+        )
+}
+
 /// An arm of `select!`; `else`, `default` and `complete` have no future.
 struct Branch {
     pattern: syn::Pat,
@@ -99,8 +108,7 @@ impl Lowerer<'_> {
 
     fn foreign_macro(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
         let special = match name.as_str() {
-            "stringify" | "quote" | "quote_spanned" | "parse_quote" | "concat" | "include_str"
-            | "include_bytes" | "env" | "asm" => Some(self.leaf(Expr::Other)),
+            _ if is_inert(&name) => Some(self.leaf(Expr::Other)),
             "cfg" => {
                 let value = attributes::evaluate(arguments.clone(), self.with_tests);
                 Some(self.leaf(value.map_or(Expr::Other, Expr::Bool)))

@@ -120,6 +120,7 @@ pub fn foreign_macro_items(call: &MacroCall, context: Context) -> Items {
             .flatten()
             .copied()
             .collect(),
+        "paste" => super::paste::pasted(arguments),
         _ => arguments.to_vec(),
     };
     let mut items = token_items(tokens, context).unwrap_or_default();
@@ -714,6 +715,17 @@ struct BlockFinder<'a> {
 
 impl Visit<'_> for BlockFinder<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        if call
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| !super::calls_in_macros::is_inert(&last.ident.to_string()))
+        {
+            self.visit_token_stream(&call.tokens);
+        }
+    }
 
     fn visit_token_stream(&mut self, arguments: &proc_macro2::TokenStream) {
         for tree in arguments.clone() {

@@ -11,6 +11,7 @@ mod items;
 mod lexer;
 mod macro_rules;
 mod outline;
+mod paste;
 mod patterns;
 mod scope;
 mod skeleton;

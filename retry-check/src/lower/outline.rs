@@ -201,7 +201,24 @@ impl<'t> Outline<'t> {
             };
             let is_exit =
                 |at: usize| matches!(self.word(at), "while" | "break" | "return") || is_macro(at);
-            if inside().any(is_exit) && inside().any(|at| self.is_test(at) || is_macro(at)) {
+            // Going through a collection is a retry only if its items are ignored or are waits.
+            let is_counted = |at: usize| {
+                self.word(at) == "." && self.word(at + 1) == "."
+                    || self.word(at).starts_with("sleep")
+                    || self.word(at) == "await"
+            };
+            let may_repeat = self.word(keyword) != "for"
+                || self.word(keyword + 1).starts_with('_')
+                || inside().any(|at| {
+                    is_counted(at)
+                        || self.word(at) == "loop"
+                        || self.word(at) == "while"
+                        || self.word(at) == "for" && self.word(at + 1).starts_with('_')
+                });
+            if may_repeat
+                && inside().any(is_exit)
+                && inside().any(|at| self.is_test(at) || is_macro(at))
+            {
                 return true;
             }
         }

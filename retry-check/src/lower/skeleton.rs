@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::calls_in_macros::is_inert;
 use super::outline::Outline;
 use super::weight::Shape;
 
@@ -149,9 +150,9 @@ impl Skeleton<'_> {
             match (item_end, outline.word(index)) {
                 (Some(_), _) => self.items(index..next),
                 (None, _)
-                    if !self.looks_into_macros
-                        && outline.word(index - 1) == "!"
-                        && outline.is_name(index - 2) => {}
+                    if outline.word(index - 1) == "!"
+                        && outline.is_name(index - 2)
+                        && (!self.looks_into_macros || is_inert(outline.word(index - 2))) => {}
                 (None, "{") => {
                     self.keep(index..index + 1);
                     self.statements(index);

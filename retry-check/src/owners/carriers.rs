@@ -11,7 +11,9 @@ use crate::catalogue::Entry;
 use crate::graph::{CallGraph, Words};
 use crate::lower::Name;
 use crate::lower::facts::{Generics, Path, TypeRef};
-use crate::resolve::names::{Container, Def, Definitions, Function, ModuleId, Namespace, Target};
+use crate::resolve::names::{
+    Container, Def, Definitions, Function, Glob, ModuleId, Namespace, Target,
+};
 
 /// Aliases of aliases are followed this far.
 const MAX_ROUNDS: usize = 8;
@@ -214,6 +216,21 @@ impl<'a> Carriers<'a> {
         }
     }
 
+    /// Whether a glob import could bring in a client's type under this name.
+    fn is_patterned(&self, name: Name, module: ModuleId) -> bool {
+        let is_client_glob = |glob: &Glob| {
+            glob.path
+                .segments
+                .first()
+                .is_some_and(|first| self.foreign.contains(&first.name))
+        };
+        self.names[module].globs.iter().any(is_client_glob)
+            && self
+                .entries
+                .iter()
+                .any(|entry| any_matches(&entry.types, &name))
+    }
+
     fn is_in_path(&self, path: &Path, module: ModuleId) -> bool {
         let is_client = |def: &Def| matches!(def, Def::Foreign(it) if self.entries.iter().any(|entry| entry.is_of(&it.krate) && any_matches(&entry.types, &it.name)));
         let mut arguments = path
@@ -227,10 +244,11 @@ impl<'a> Carriers<'a> {
                     .chain(given.bindings.iter().map(|(_, ty)| ty))
             });
         self.own.contains(&path.name())
-            || path
+            || (path
                 .segments
                 .iter()
                 .any(|segment| self.foreign.contains(&segment.name))
+                || self.is_patterned(path.name(), module))
                 && self
                     .names
                     .resolve(module, path, Namespace::Type)

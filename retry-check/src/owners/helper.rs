@@ -123,11 +123,7 @@ impl Helpers<'_, '_> {
             let parameter = &signature.parameters[index];
             let is_callable = signature.callable_bound(types, parameter).is_some();
             supplied.has_callable |= is_callable;
-            if is_callable
-                || with_jobs
-                    && is_called_on(parameter.without_references())
-                    && self.graph.callers(function).len() > 1
-            {
+            if is_callable || with_jobs && is_called_on(parameter.without_references()) {
                 supplied.parameters.push(index);
             }
         }

@@ -166,23 +166,15 @@ impl<'a> Search<'a, '_> {
                     .iter()
                     .any(|layer| layer.words().all(is_written))
         };
-        let words = |entry: &Entry| match entry.call_names().any(|name| name.contains('*'))
-            && !entry.awaited
-            && !entry.paths.is_empty()
-        {
-            true => None,
-            false => {
-                let is_open = entry.awaited || entry.methods.iter().any(|name| name.contains('*'));
-                let holders = entry.layers.iter().flat_map(|layer| layer.words());
-                Some(
-                    self.graph.words(
-                        entry
-                            .call_names()
-                            .chain(holders)
-                            .chain(is_open.then_some("await")),
-                    ),
-                )
-            }
+        let words = |entry: &Entry| {
+            let is_open = entry.call_names().any(|name| name.contains('*'));
+            let holders = entry.layers.iter().flat_map(|layer| layer.words());
+            let names = entry
+                .call_names()
+                .chain(holders)
+                .chain(entry.awaited.then_some("await"));
+            // A client's patterns are narrowed by its carriers instead.
+            (!is_open).then(|| self.graph.words(names))
         };
         entries
             .into_iter()
@@ -240,9 +232,17 @@ impl<'a> Search<'a, '_> {
         if !mentioned.is_empty() {
             sites.all.extend(catalogued::sites(program, id, &mentioned));
         }
+        // The owners of a declared helper are its calls, and its own loop is one with them.
+        let is_declared_helper = || {
+            entries.iter().any(|entry| {
+                entry.operation.is_some() && any_matches(&entry.paths, &program.path(id))
+            })
+        };
         let is_denied = || {
-            self.correction(id)
-                .is_some_and(|entry| entry.attempts == Attempts::Limited(1))
+            is_declared_helper()
+                || self
+                    .correction(id)
+                    .is_some_and(|entry| entry.attempts == Attempts::Limited(1))
         };
         if self.loop_words.are_in(function) && !is_denied() {
             for found in loops::find(self.graph, id) {

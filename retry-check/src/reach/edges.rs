@@ -1,6 +1,6 @@
 //! The calls that one piece of code makes.
 
-use super::setting::Setting;
+use super::setting::{Setting, WIDE};
 use crate::analysis::Step;
 use crate::graph::{Call, Callees, Choice, Code, Instance, Task, Tasks};
 use crate::lower::tree::{Body, Expr, ExprId};
@@ -68,11 +68,16 @@ impl<To> Edge<To> {
 
     /// How many run-time choices must go this edge's way for it to be taken.
     pub fn forks(&self) -> u8 {
-        u8::from(self.setting.is_in_one_variant)
-            + u8::from(
-                self.choice
-                    .is_some_and(|choice| choice.is_open && choice.has_several),
-            )
+        let of_dispatch = match self
+            .choice
+            .filter(|choice| choice.is_open)
+            .map(|choice| choice.width)
+        {
+            None | Some(..=1) => 0,
+            Some(..=WIDE) => 1,
+            Some(_) => 2,
+        };
+        u8::from(self.setting.is_in_one_variant) + of_dispatch
     }
 }
 
@@ -368,7 +373,7 @@ impl Expander<'_> {
         }
         let choice = callees.choice.map(|choice| Choice {
             has_unseen: choice.has_unseen || callees.is_unresolved,
-            has_several: callees.code.len() > 1,
+            width: callees.code.len(),
             ..choice
         });
         callees

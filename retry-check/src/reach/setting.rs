@@ -12,6 +12,9 @@ use crate::resolve::types::Kind;
 /// ways pass a request of one kind into the code for another.
 pub const MAX_FORKS: u8 = 3;
 
+/// A choice among more impls than this counts as two forks.
+pub const WIDE: usize = 16;
+
 #[derive(Clone, Copy, Default)]
 pub struct Setting {
     /// Whether it is made for only some variants of one of the workspace's enums.

@@ -132,9 +132,8 @@ impl Operation {
                 .any(|outer| matches!(body[outer], Expr::Await(_) | Expr::Select(_)))
         };
         let call = direct()
-            .filter(|&call| is_awaited(call))
-            .last()
-            .or(direct().last())
+            .rfind(|&call| is_awaited(call))
+            .or(direct().next_back())
             .or(calls.last().copied())?;
         let has_await = inside
             .iter()

@@ -270,7 +270,7 @@ impl Inferrer<'_> {
             },
         );
         match name.as_str() {
-            "to_string" => crate::resolve::types::Types::basic("String"),
+            "to_string" => self.types.known.string.clone(),
             // The prelude leaves out the `Result` of some calls, so there may be nothing to unwrap.
             "unwrap" | "expect" | "as_ref" => receiver,
             "into" if expected.kind() != Kind::Unknown && !expected.has_dyn() => expected.clone(),
@@ -406,17 +406,20 @@ impl Inferrer<'_> {
                     .into_iter()
                     .find(|own| own.kind() == bound.kind())
             };
-            let only_impl = || match &self
-                .solver
-                .select(key, &subject, bound.substitute(generics).trait_arguments())
-                .1[..]
+            let only_impl = || match &self.solver.select(
+                key,
+                &subject,
+                bound.substitute(generics).trait_arguments(),
+            )[..]
             {
-                [(id, arguments)] if self.types.is_own_trait(key) => {
+                [(id, arguments)] => {
                     Some(self.types.header(*id).bound.as_ref()?.substitute(arguments))
                 }
                 _ => None,
             };
-            if let Some(actual) = own_bound().or_else(only_impl) {
+            if let Some(actual) =
+                own_bound().or_else(|| self.types.is_own_trait(key).then(only_impl)?)
+            {
                 bound
                     .trait_arguments()
                     .iter()

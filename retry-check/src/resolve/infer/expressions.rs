@@ -4,7 +4,7 @@ use super::{Inferrer, Target};
 use crate::lower::Name;
 use crate::lower::facts::TypeRef;
 use crate::lower::tree::{Arm, Bind, Block, Closure, Expr, ExprId, Head, Loop, Operator, Pat};
-use crate::resolve::types::{Kind, TraitKey, Ty, Types};
+use crate::resolve::types::{Kind, TraitKey, Ty};
 
 const UNKNOWN: &Ty = &Ty::UNKNOWN;
 
@@ -35,9 +35,9 @@ impl Inferrer<'_> {
         let (body, known) = (self.body, &self.types.known);
         match &body[id] {
             Expr::Other => Ty::UNKNOWN,
-            Expr::Integer(_) => Types::basic("i32"),
-            Expr::Bool(_) => Types::basic("bool"),
-            Expr::Text(_) => Types::basic("str").reference(false),
+            Expr::Integer(_) => self.types.known.integer.clone(),
+            Expr::Bool(_) => self.types.known.boolean.clone(),
+            Expr::Text(_) => self.types.known.text.clone(),
             Expr::Local(local) => {
                 self.wake(*local, expected);
                 self.locals[local.0 as usize].clone()
@@ -84,7 +84,7 @@ impl Inferrer<'_> {
                     | Operator::Multiply
                     | Operator::Divide
                     | Operator::Other => left,
-                    _ => Types::basic("bool"),
+                    _ => self.types.known.boolean.clone(),
                 }
             }
             Expr::Assign {
@@ -126,14 +126,14 @@ impl Inferrer<'_> {
                     .iter()
                     .chain(end)
                     .for_each(|bound| drop(self.value(*bound)));
-                Ty::new(Kind::Adt(known.iter), [Types::basic("usize")])
+                Ty::new(Kind::Adt(known.iter), [self.types.known.integer.clone()])
             }
             Expr::Block(block) => self.block(block, expected),
             Expr::Bind(bind) => self.bind(bind),
             Expr::Let(pattern, value) => {
                 let value = self.value(*value);
                 self.pattern(pattern, &value);
-                Types::basic("bool")
+                self.types.known.boolean.clone()
             }
             Expr::If {
                 condition,
@@ -289,7 +289,7 @@ impl Inferrer<'_> {
             ),
             "pin" | "dbg" => Ty::at(&arguments, 0).clone(),
             "ready" => Ty::at(&arguments, 0).argument(0).clone(),
-            "format" => Types::basic("String"),
+            "format" => self.types.known.string.clone(),
             _ if crate::lower::tree::never_returns(name) => Kind::Never.into(),
             _ => Ty::UNKNOWN,
         }

@@ -8,7 +8,7 @@ use crate::resolve::names::{Foreign, ImplId, named};
 
 /// Impls can refer to one another without end, so each question gets this much room.
 const MAX_DEPTH: u32 = 48;
-const MAX_STEPS: u32 = 20_000;
+const MAX_STEPS: u32 = 2000;
 
 const MAX_DEREFS: usize = 16;
 
@@ -340,12 +340,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The impls of a trait for a type that suit it best.
-    pub fn select(
-        &self,
-        key: TraitKey,
-        ty: &Ty,
-        trait_arguments: &[Ty],
-    ) -> (Fit, Vec<(ImplId, Vec<Ty>)>) {
+    pub fn select(&self, key: TraitKey, ty: &Ty, trait_arguments: &[Ty]) -> Vec<(ImplId, Vec<Ty>)> {
         let suited: Vec<_> = self
             .types
             .impls_of_for(key, ty)
@@ -358,14 +353,11 @@ impl<'a> Solver<'a> {
             .unwrap_or(Fit::No);
         // What is not known of the type or the arguments could be what suits a lesser one.
         let is_vague = [ty].into_iter().chain(trait_arguments).any(Ty::is_blank);
-        (
-            best,
-            suited
-                .into_iter()
-                .filter(|(_, (fit, _))| is_vague || *fit == best)
-                .map(|(id, (_, generics))| (id, generics))
-                .collect(),
-        )
+        suited
+            .into_iter()
+            .filter(|(_, (fit, _))| is_vague || *fit == best)
+            .map(|(id, (_, generics))| (id, generics))
+            .collect()
     }
 
     pub fn implements(&self, ty: &Ty, bound: &Ty) -> Fit {
@@ -388,7 +380,16 @@ impl<'a> Solver<'a> {
             if let (Kind::Dyn, Kind::Hidden) = (ty.kind(), ty.argument(0).kind()) {
                 return self.implements(ty.argument(0).argument(0), bound);
             }
-            let written = self.select(key, ty, bound.trait_arguments()).0;
+            let mut written = Fit::No;
+            for (fit, _) in types
+                .impls_of_for(key, ty)
+                .filter_map(|id| self.apply(id, ty, bound.trait_arguments()))
+            {
+                written = written.max(fit);
+                if fit == Fit::Yes {
+                    break;
+                }
+            }
             match key {
                 _ if written == Fit::Yes || types.is_own_trait(key) => written,
                 // The standard library passes these on through pointers, and nothing derives them.

@@ -46,6 +46,10 @@ pub struct Known {
     pub item: Name,
     pub output: Name,
     pub target: Name,
+    pub boolean: Ty,
+    pub integer: Ty,
+    pub string: Ty,
+    pub text: Ty,
 }
 
 /// What impls are filed under: the outermost constructor behind any references.
@@ -78,6 +82,11 @@ impl Header {
 
 impl Known {
     fn find(names: &Definitions) -> Self {
+        let basic = |name| {
+            Ty::from(Kind::Foreign(
+                Foreign::package("std").child(Name::from(name)),
+            ))
+        };
         let def = |name| names.in_prelude(Name::from(name), Namespace::Type);
         let adt = |name| {
             if let Some(Def::Adt(id)) = def(name) {
@@ -105,6 +114,10 @@ impl Known {
             item: Name::from("Item"),
             output: Name::from("Output"),
             target: Name::from("Target"),
+            boolean: basic("bool"),
+            integer: basic("usize"),
+            string: basic("String"),
+            text: basic("str").reference(false),
         }
     }
 }
@@ -250,10 +263,5 @@ impl Types {
 
     pub fn future_of(&self, output: Ty) -> Ty {
         Ty::new(Kind::Adt(self.known.future), [output])
-    }
-
-    /// A type of the standard library that has no stand-in.
-    pub fn basic(name: &str) -> Ty {
-        Kind::Foreign(Foreign::package("std").child(Name::from(name))).into()
     }
 }
