@@ -317,7 +317,6 @@ impl Subject<'_> {
         let is_same = |&(id, _): &(ExprId, &Expr)| {
             !self.holds(id)
                 && body.name(id) == body.name(operation)
-                && !body.arguments(id).is_empty() == !body.arguments(operation).is_empty()
                 && body.pos(id).is_some()
                 && words(id) == words(operation)
                 && !is_conditional(id)
