@@ -81,7 +81,7 @@ pub(super) fn can_test(word: &str) -> bool {
         b'A'..=b'Z' => is_failing_variant(word),
         b'0'..=b'9' => word.parse().is_ok_and(is_failing_status),
         _ => {
-            word.len() > 5
+            word.len() > 4
                 && (failing_answer(word).is_some() || names_leftovers(word) || names_error(word))
         }
     }

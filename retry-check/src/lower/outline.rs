@@ -228,6 +228,10 @@ impl<'t> Outline<'t> {
     fn is_test(&self, index: usize) -> bool {
         let word = self.word(index);
         // `return Err(..)` and `=> Ok(..)` make a result, and test none.
+        if matches!(word, "outcome" | "res" | "result") {
+            // Lent to something that may judge it.
+            return self.word(index - 1) == "&";
+        }
         let is_made = matches!(word, "Ok" | "Err")
             && matches!(self.word(index - 1), "return" | "break" | ">" | "=");
         matches!(self.lexemes[index].shape, Shape::Name | Shape::Literal)

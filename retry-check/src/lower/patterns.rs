@@ -41,11 +41,7 @@ impl Patterns<'_> {
             syn::Pat::Ident(binding) => self.binding(binding),
             syn::Pat::Wild(_) => Pat::Wild,
             syn::Pat::Rest(_) => Pat::Rest,
-            syn::Pat::Lit(literal) => match &literal.lit {
-                Lit::Bool(value) => Pat::Bool(value.value),
-                Lit::Int(value) => value.base10_parse().map_or(Pat::Other, Pat::Integer),
-                _ => Pat::Other,
-            },
+            syn::Pat::Lit(written) => literal(&written.lit),
             syn::Pat::Path(unit) => Pat::Variant(path(&unit.path, &unit.qself), Vec::new()),
             syn::Pat::TupleStruct(variant) => {
                 let fields = variant
@@ -71,6 +67,11 @@ impl Patterns<'_> {
                 Box::new(self.lower(&typed.pat)),
                 Box::new(types::type_ref(&typed.ty, source)),
             ),
+            // It surely matches its start, and perhaps anything else.
+            syn::Pat::Range(range) => match range.start.as_deref() {
+                Some(syn::Expr::Lit(start)) => Pat::Or(vec![literal(&start.lit), Pat::Other]),
+                _ => Pat::Other,
+            },
             syn::Pat::Paren(inner) => self.lower(&inner.pat),
             syn::Pat::Guard(guarded) => self.lower(&guarded.pat),
             _ => Pat::Other,
@@ -110,5 +111,13 @@ impl Patterns<'_> {
                 .as_ref()
                 .map(|(_, inner)| Box::new(self.lower(inner))),
         )
+    }
+}
+
+fn literal(written: &Lit) -> Pat {
+    match written {
+        Lit::Bool(value) => Pat::Bool(value.value),
+        Lit::Int(value) => value.base10_parse().map_or(Pat::Other, Pat::Integer),
+        _ => Pat::Other,
     }
 }

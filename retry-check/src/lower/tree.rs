@@ -320,7 +320,15 @@ impl Body {
             return None;
         };
         match &self[origin] {
-            Expr::Bind(bind) if bind.pattern.as_local() == Some(local) => bind.value,
+            Expr::Bind(bind) => match (&bind.pattern, &self[bind.value?]) {
+                (Pat::Tuple(patterns), Expr::Tuple(values)) if patterns.len() == values.len() => {
+                    patterns
+                        .iter()
+                        .position(|pattern| pattern.as_local() == Some(local))
+                        .map(|index| values[index])
+                }
+                (pattern, _) => bind.value.filter(|_| pattern.as_local() == Some(local)),
+            },
             _ => None,
         }
     }

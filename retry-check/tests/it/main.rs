@@ -3,7 +3,9 @@
 mod catalogue;
 mod cli;
 mod fixture;
+mod loops;
 mod manual;
+mod marks;
 mod reports;
 mod rules;
 mod schema;

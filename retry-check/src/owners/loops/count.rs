@@ -104,16 +104,19 @@ impl Subject<'_> {
                 .is_some_and(|test| found.tests.contains(&test))
                 && !end.state.is_benign
         };
-        let run = |counters: &[Counter], passes: i128| {
-            let values: Vec<_> = counters
-                .iter()
-                .map(|counter| (counter.local, counter.start + counter.step * passes))
-                .collect();
-            let mut pass = Pass::new(self).counting(&values, &constant);
+        let run = |counters: &[Counter], flags: &[(LocalId, Known)], passes: i128| {
+            let values = counters.iter().map(|counter| {
+                (
+                    counter.local,
+                    Known::Integer(counter.start + counter.step * passes),
+                )
+            });
+            let mut pass = Pass::new(self).counting(values.chain(flags.iter().cloned()), &constant);
             (pass.run(), pass.distances)
         };
         let mut counters = self.counters(frames);
-        let (first, _) = run(&counters, 0);
+        let first_flags = self.flags();
+        let (first, _) = run(&counters, &first_flags, 0);
         let repeating: Vec<_> = first
             .iter()
             .filter(is_failing)
@@ -136,12 +139,23 @@ impl Subject<'_> {
             }
             true
         });
+        let agreed = |(local, _): &(LocalId, Known)| {
+            let value = repeating.first()?.state.local(*local);
+            repeating
+                .iter()
+                .all(|end| end.state.local(*local) == value)
+                .then_some((*local, value))
+        };
+        let second_flags: Vec<_> = first_flags.iter().filter_map(agreed).collect();
         // A later pass can reach comparisons that an earlier one does not.
         let mut candidates = BTreeSet::from([0, 1, 2]);
         let mut nearest = FxHashMap::default();
         for _ in 0..MAX_PROBES {
             let passes = candidates.pop_first()?;
-            let (ends, distances) = run(&counters, passes);
+            let flags = [&first_flags, &second_flags]
+                .get(passes as usize)
+                .map_or(&[][..], |flags| flags);
+            let (ends, distances) = run(&counters, flags, passes);
             if !ends
                 .iter()
                 .filter(is_failing)
@@ -187,6 +201,34 @@ impl Subject<'_> {
         self.body.within(self.expr).any(|(_, expr)| matches!(*expr, Expr::Assign { target, .. } | Expr::Ref { mutable: true, to: target } if matches!(self.body[target], Expr::Local(changed) if changed == local)))
     }
 
+    /// The flags that the loop sets, as they are before it.
+    fn flags(&self) -> Vec<(LocalId, Known)> {
+        let body = self.body;
+        let first_value = |local: LocalId| match body[body.initializer(local)?] {
+            Expr::Bool(value) if self.is_outside(local) && !self.is_changed_before(local) => {
+                Some((local, Known::Bool(value)))
+            }
+            _ => None,
+        };
+        self.assigned().filter_map(first_value).collect()
+    }
+
+    fn assigned(&self) -> impl Iterator<Item = LocalId> {
+        self.body
+            .within(self.expr)
+            .filter_map(|(_, expr)| match *expr {
+                Expr::Assign { target, .. } if let Expr::Local(local) = self.body[target] => {
+                    Some(local)
+                }
+                _ => None,
+            })
+    }
+
+    fn is_changed_before(&self, local: LocalId) -> bool {
+        let before = self.body.all().take_while(|&(id, _)| !self.holds(id));
+        before.skip_while(|&(id, _)| self.body[local].origin != Origin::Pattern(id) && !matches!(self.body[local].origin, Origin::Parameter(_))).any(|(_, expr)| matches!(*expr, Expr::Assign { target, .. } if self.body.base_local(target) == Some(local)))
+    }
+
     /// The numbers that the loop changes and whose first value is known.
     fn counters(&self, frames: &[Call]) -> Vec<Counter> {
         let body = self.body;
@@ -218,21 +260,10 @@ impl Subject<'_> {
                 step: 1,
             }));
         }
-        for (_, expr) in body.within(self.expr) {
-            let Expr::Assign { target, .. } = *expr else {
-                continue;
-            };
-            let Expr::Local(local) = body[target] else {
-                continue;
-            };
-            let is_changed_before = |(id, expr): (ExprId, &Expr)| {
-                !self.holds(id)
-                    && id < self.expr
-                    && matches!(*expr, Expr::Assign { target, .. } if body.base_local(target) == Some(local))
-            };
+        for local in self.assigned() {
             if !self.is_outside(local)
                 || counters.iter().any(|counter| counter.local == local)
-                || body.all().any(is_changed_before)
+                || self.is_changed_before(local)
             {
                 continue;
             }
@@ -375,6 +406,15 @@ impl Subject<'_> {
         false
     }
 
+    /// Whether it is the receiver of an awaited call, as a connection is.
+    fn is_awaited_on(&self, receiver: ExprId) -> bool {
+        let mut around = self.body.ancestors(receiver).map(|outer| &self.body[outer]);
+        matches!(
+            (around.next(), around.next()),
+            (Some(Expr::Method { .. }), Some(Expr::Await(_)))
+        )
+    }
+
     fn is_changing(&self, id: ExprId) -> bool {
         let body = self.body;
         let is_about_time = |name: &str| {
@@ -403,7 +443,7 @@ impl Subject<'_> {
         };
         match &body[id] {
             Expr::Local(local) if body[*local].origin == Origin::Pattern(self.expr) => true,
-            Expr::Local(local) if self.is_outside(*local) && (self.is_assigned(*local) || body.parent(id).is_some_and(|parent| matches!(body[parent], Expr::Select(_)))) => true,
+            Expr::Local(local) if self.is_outside(*local) && (self.is_assigned(*local) && !self.is_awaited_on(id) || body.parent(id).is_some_and(|parent| matches!(body[parent], Expr::Select(_)))) => true,
             Expr::Binary(Operator::Less | Operator::LessOrEqual | Operator::Greater | Operator::GreaterOrEqual, left, right) => [*left, *right].iter().all(|&side| !matches!(body[side], Expr::Integer(400..600))),
             Expr::Field(..) | Expr::Deref(_) if body.within(self.expr).any(|(_, expr)| matches!(*expr, Expr::Assign { target, .. } if body.name(target) == body.name(id) && body.base_local(target) == body.base_local(id))) => true,
             // A state object that is asked whether to go on.

@@ -249,6 +249,35 @@ impl Subject<'_> {
             .any(|(id, _)| self.is_written_call(id) && !self.is_adapter(id))
     }
 
+    /// Whether it is a result of this pass that the loop returns, but never looks into itself.
+    pub(super) fn is_judged_elsewhere(&self, argument: ExprId) -> bool {
+        let (body, program) = (self.body, &self.graph.program);
+        let Expr::Ref { to, .. } = body[argument] else {
+            return false;
+        };
+        let Expr::Local(local) = body[to] else {
+            return false;
+        };
+        let users = || {
+            body.within(self.expr)
+                .filter(|(_, expr)| matches!(expr, Expr::Local(used) if *used == local))
+                .filter_map(|(id, _)| {
+                    body.ancestors(id)
+                        .find(|&outer| !matches!(body[outer], Expr::Ref { .. }))
+                })
+        };
+        !self.is_outside(local)
+            && users().any(|user| matches!(body[user], Expr::Return(_) | Expr::Break(..)))
+            && users().all(|user| {
+                matches!(
+                    body[user],
+                    Expr::Return(_) | Expr::Break(..) | Expr::Macro { .. }
+                ) || self.is_written_call(user) && !self.is_adapter(user)
+            })
+            && program.inference(self.function).ty(to).kind()
+                == Kind::Adt(program.types.known.result)
+    }
+
     pub(super) fn is_made_from(&self, value: ExprId, test: ExprId) -> bool {
         let tested = self.sources(test);
         self.sources(value)

@@ -408,6 +408,18 @@ impl Pass<'_> {
                 }
                 match self.failing_answer(id, name) {
                     Some(answer) => self.ask(id, answer, states),
+                    None if arguments
+                        .iter()
+                        .any(|&argument| self.subject.is_judged_elsewhere(argument)) =>
+                    {
+                        // Whatever judges a result that the loop returns is taken to accept a success.
+                        let (failed, succeeded) = self
+                            .ask(id, true, states)
+                            .into_iter()
+                            .partition(|state| state.failure.is_some());
+                        self.end(Exit::Leave(id), succeeded);
+                        valued(failed, &Known::Nothing)
+                    }
                     None if !is_method && name.starts_with(char::is_uppercase) => {
                         valued(states, &Known::variant(&name, Known::Nothing))
                     }

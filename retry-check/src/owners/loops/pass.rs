@@ -52,12 +52,10 @@ impl<'a> Pass<'a> {
 
     pub fn counting(
         mut self,
-        counters: &[(LocalId, i128)],
+        locals: impl Iterator<Item = (LocalId, Known)>,
         constants: &'a dyn Fn(ExprId) -> Option<i128>,
     ) -> Self {
-        counters
-            .iter()
-            .for_each(|&(local, value)| self.start.set(local, Known::Integer(value)));
+        locals.for_each(|(local, value)| self.start.set(local, value));
         Self {
             constants: Some(constants),
             ..self
