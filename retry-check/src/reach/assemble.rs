@@ -11,7 +11,9 @@ use super::edges::Key;
 use super::network::Network;
 use super::products::{self, Link};
 use super::search::{Search, Verdict, Way, place_of};
-use crate::analysis::{Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Replay};
+use crate::analysis::{
+    Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Place, Replay,
+};
 use crate::graph::{Call, Value};
 use crate::owners::Owners;
 use crate::workspace::Workspace;
@@ -26,11 +28,19 @@ struct Assembly<'a> {
 
 pub fn assemble(workspace: &Workspace, owners: &Owners<'_>) -> Analysis {
     let mut order: Vec<_> = (0..owners.placed.len()).collect();
+    // A file that several crates of a package include holds each of its owners once.
+    let within_crate = |place: &Place| Place {
+        function: place
+            .function
+            .split_once("::")
+            .map_or(place.function.clone(), |(_, path)| path.into()),
+        ..place.clone()
+    };
     let identity = |owner: &'_ Owner| {
         (
-            owner.place.clone(),
+            within_crate(&owner.place),
             owner.kind,
-            owner.via.clone(),
+            owner.via.iter().map(within_crate).collect::<Vec<_>>(),
             owner
                 .attribute
                 .as_ref()

@@ -4,7 +4,7 @@
 //! one. Under an owner that was only inferred, it is what keeps remote possibilities out.
 
 use crate::graph::Call;
-use crate::lower::tree::{Body, Expr, ExprId, Pat, never_returns};
+use crate::lower::tree::{Arm, Body, Expr, ExprId, Pat, never_returns};
 use crate::resolve::Program;
 use crate::resolve::types::Kind;
 
@@ -19,7 +19,7 @@ pub const WIDE: usize = 16;
 pub struct Setting {
     /// Whether it is made for only some variants of one of the workspace's enums.
     pub is_in_one_variant: bool,
-    /// Whether its failure is logged or dropped.
+    /// Whether its failure is logged or dropped, other than by the loop that retries it.
     pub is_ignored: bool,
     /// Whether the receiver is never seen to hold the type of this target.
     pub is_ruled_out: bool,
@@ -62,7 +62,7 @@ impl Setting {
             .any(selects_variant);
         Self {
             is_in_one_variant,
-            is_ignored: is_ignored(body, expr),
+            is_ignored: !matches!(body[region], Expr::Loop(_)) && is_ignored(body, expr),
             is_ruled_out: false,
         }
     }
@@ -74,7 +74,8 @@ fn is_ignored(body: &Body, call: ExprId) -> bool {
     // Logging it or keeping it for a report does not fail the function.
     let goes_on = |handler: ExprId| {
         !body.within(handler).any(|(id, expr)| match expr {
-            Expr::Return(_) | Expr::Break(..) | Expr::Try(_) | Expr::Assign { .. } => true,
+            Expr::Return(Some(value)) => body.name(*value).is_none_or(|name| name != "Ok"),
+            Expr::Return(None) | Expr::Break(..) | Expr::Try(_) | Expr::Assign { .. } => true,
             Expr::Macro { name, .. } => never_returns(*name),
             _ => body.name(id).is_some_and(|name| name == "Err"),
         })
@@ -85,7 +86,13 @@ fn is_ignored(body: &Body, call: ExprId) -> bool {
             Expr::Await(_) => user,
             Expr::Method { name, arguments, .. } if arguments[0] == value && matches!(name.as_str(), "map_err" | "inspect_err" | "context" | "with_context" | "instrument") => user,
             Expr::Method { name, arguments, .. } if arguments[0] == value && *name == "ok" => return body.parent(user).is_some_and(|block| matches!(&body[block], Expr::Block(block) if block.tail != Some(user))),
-            Expr::Bind(bind) => return matches!(bind.pattern, Pat::Wild),
+            Expr::Match(tested, arms) if *tested == value => {
+    let mut handlers = arms.iter().filter(|arm| is_failure(&arm.pattern)).peekable();
+    let hands_on = |arm: &Arm| !is_failure(&arm.pattern) && !matches!(arm.pattern, Pat::Variant(..));
+    let has_no_value = |arm: &Arm| matches!(&body[arm.body], Expr::Return(_) | Expr::Continue(_) | Expr::Macro { .. }) || matches!(&body[arm.body], Expr::Block(block) if block.tail.is_none());
+    return handlers.peek().is_some() && handlers.all(|arm| goes_on(arm.body) && has_no_value(arm)) && !arms.iter().any(hands_on);
+}
+Expr::Bind(bind) => return matches!(bind.pattern, Pat::Wild),
             Expr::Let(pattern, _) => return is_failure(pattern) && body.parent(user).is_some_and(|test| matches!(body[test], Expr::If { then, otherwise: None, .. } if goes_on(then))),
             _ => return false,
         };

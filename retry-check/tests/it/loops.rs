@@ -49,6 +49,11 @@ fn only_the_retried_call_is_an_error() {
         ERROR,
     );
     check_pass(
+        "if let Err(e) = inner().await { println!(\"{e}\"); continue; } break;",
+        "",
+        ERROR,
+    );
+    check_pass(
         "inner().await?; if send().await.is_ok() { break; }",
         "",
         WARNING,
@@ -74,6 +79,42 @@ fn a_failure_that_is_not_passed_up_is_a_doubt() {
     check_through(
         "async fn middle() -> Result<()> { if let Err(e) = inner().await { println!(\"{e}\"); } send().await }",
         WARNING,
+    );
+}
+
+#[test]
+fn a_failure_that_is_turned_into_success_is_a_doubt() {
+    let middle = |handler| {
+        format!(
+            "async fn middle() -> Result<()> {{ match inner().await {{ Ok(()) => {{}} Err(e) => {handler} }} send().await }}"
+        )
+    };
+    check_through(&middle("return Err(e),"), ERROR);
+    check_through(&middle("return Ok(()),"), WARNING);
+}
+
+#[test]
+fn restarting_a_service_is_a_doubt() {
+    check_through(
+        "async fn middle() -> Result<()> { loop { if std::env::args().len() > 1 { return Ok(()); } inner().await?; } }",
+        WARNING,
+    );
+}
+
+#[test]
+fn a_file_of_two_crates_gives_each_finding_once() {
+    let shared = format!(
+        "{COMMON} async fn outer() {{ for _ in 0..2 {{ if inner().await.is_ok() {{ break; }} }} }}"
+    );
+    let fixture = package(
+        "",
+        &format!(
+            "mod shared;\n//- src/shared.rs\n{shared}\n//- src/bin/tool.rs\n#[path = \"../shared.rs\"] mod shared;"
+        ),
+    );
+    assert_eq!(
+        fixture.findings(),
+        ["nested-retry app::shared::outer > app::shared::inner = 6"]
     );
 }
 

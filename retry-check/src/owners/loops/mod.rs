@@ -4,7 +4,10 @@
 //! same operation. [`pass`] finds where each outcome leads, [`operation`] whether the passes do
 //! the same thing, and [`count`] how many there can be.
 
+mod calls;
 mod count;
+mod exits;
+mod inputs;
 mod operation;
 mod outcomes;
 mod pass;
@@ -19,7 +22,9 @@ use super::Reading;
 use crate::analysis::{Attempts, Doubt};
 use crate::graph::{Call, CallGraph, Words};
 use crate::lower::tree::{Body, Expr, ExprId, Head, Loop};
+use crate::resolve::infer::Target;
 use crate::resolve::names::{FnId, Function};
+use crate::resolve::types::Kind;
 
 /// How many of a loop's failing tests are examined.
 const MAX_TESTS: usize = 32;
@@ -36,7 +41,7 @@ pub struct RetryLoop {
     pub repeated: Vec<(ExprId, Repetition)>,
     /// The expressions that its counters are held against.
     pub limits: Vec<ExprId>,
-    /// Whether a success can send it round again too.
+    /// Whether it may be a poll or a supervisor.
     is_doubtful: bool,
     /// Whether all that it retries are refusals, such as conflicts.
     pub retries_only_refusals: bool,
@@ -152,9 +157,13 @@ impl Subject<'_> {
             let Some(is_doubtful) = self.verdict(test, &failing) else {
                 continue;
             };
-            accepted.extend(
-                Operation::of(self, test, &failing).map(|operation| (test, is_doubtful, operation)),
-            );
+            accepted.extend(Operation::of(self, test, &failing).map(|operation| {
+                (
+                    test,
+                    is_doubtful || self.runs_a_service(operation.call),
+                    operation,
+                )
+            }));
         }
         let is_doubtful = accepted.iter().all(|&(_, is_doubtful, _)| is_doubtful);
         let tests: Vec<_> = accepted.iter().map(|&(test, ..)| test).collect();
@@ -224,6 +233,39 @@ impl Subject<'_> {
         .then_some(true)
     }
 
+    /// Whether the operation is an event loop of its own, which returns `Ok(())` only to shut down.
+    fn runs_a_service(self, operation: ExprId) -> bool {
+        let program = &self.graph.program;
+        let Some(Target::Function(functions, _)) =
+            program.inference(self.function).target(operation)
+        else {
+            return false;
+        };
+        let gives_nothing =
+            program.types.signature(functions[0]).output.argument(0) == &Kind::Tuple.into();
+        let ends_in_loop = || {
+            let body = program.body(functions[0]);
+            let Expr::Block(block) = &body[body.root] else {
+                return false;
+            };
+            let is_endless = |&last: &ExprId| matches!(&body[last], Expr::Loop(inner) if matches!(inner.head, Head::Forever));
+            let last = block
+                .tail
+                .iter()
+                .chain(block.statements.last())
+                .find(|id| is_endless(id));
+            last.is_some_and(|&last| {
+                Subject::new(self.graph, functions[0], last).is_some_and(|inner| {
+                    Pass::new(inner)
+                        .run()
+                        .iter()
+                        .any(|end| end.exit == Exit::Again && end.state.failure.is_none())
+                })
+            })
+        };
+        gives_nothing && ends_in_loop()
+    }
+
     /// Whether only success clears what the loop runs for, as in `while !batch.is_empty()`.
     fn empties_its_condition(self, succeeding: &[ExprId], failing: &[ExprId]) -> bool {
         let (body, Head::While(condition)) = (self.body, &self.looping.head) else {
@@ -260,7 +302,7 @@ impl RetryLoop {
         let place = graph.program.place(function, subject.looping.pos);
         reading.doubt = self.is_doubtful.then(|| Doubt {
             place,
-            reason: "this loop also goes round after some successes, so it may not be a retry"
+            reason: "this loop may be a poll or a supervisor: success does not always end it, or comes only at shutdown"
                 .to_owned(),
         });
         reading

@@ -84,7 +84,7 @@ fn name_of(pattern: &Pat) -> Option<Name> {
 }
 
 /// The forms that `value` can have as far as the patterns look, and whether each is a failure.
-fn shapes(value: &Known, patterns: &[&Pat]) -> Vec<(Known, bool)> {
+fn shapes(value: &Known, patterns: &[&Pat], is_outermost: bool) -> Vec<(Known, bool)> {
     let mut flat = Vec::new();
     patterns
         .iter()
@@ -111,7 +111,9 @@ fn shapes(value: &Known, patterns: &[&Pat]) -> Vec<(Known, bool)> {
         } else {
             Known::Nothing
         };
-        if failures::is_failing_variant(&name) || name == "Continue" && family.is_some() {
+        if failures::is_failing_variant(&name)
+            || name == "Continue" && family.is_some() && is_outermost
+        {
             all.push((Known::variant(&name, inner), true));
             continue;
         }
@@ -121,7 +123,7 @@ fn shapes(value: &Known, patterns: &[&Pat]) -> Vec<(Known, bool)> {
             }
             _ => None,
         });
-        let inside = shapes(&inner, &fields.collect::<Vec<_>>());
+        let inside = shapes(&inner, &fields.collect::<Vec<_>>(), false);
         all.extend(
             inside
                 .into_iter()
@@ -155,6 +157,12 @@ fn fits(pattern: &Pat, value: &Known) -> Option<bool> {
         (Pat::Wild | Pat::Rest | Pat::Bind(_, None), _) => Some(true),
         (Pat::Bind(_, Some(inner)) | Pat::Ref(inner) | Pat::Typed(inner, _), _) => {
             fits(inner, value)
+        }
+        // A range of statuses, such as `500..=599`.
+        (Pat::Or(range), Known::Other)
+            if let [start @ Pat::Integer(_), Pat::Other] = &range[..] =>
+        {
+            fits(start, value)
         }
         (Pat::Or(choices), _) => all_of(Box::new(
             choices
@@ -273,7 +281,7 @@ impl Pass<'_> {
                     })
                 });
             }
-            for (shape, is_failure) in shapes(&state.value, patterns) {
+            for (shape, is_failure) in shapes(&state.value, patterns, true) {
                 let mut next = state.clone();
                 self.note(scrutinee, is_failure, shape != state.value, &mut next);
                 local

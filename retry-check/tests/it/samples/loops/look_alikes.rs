@@ -141,3 +141,15 @@ fn permit() -> Permit { todo!() }
 async fn rate_limiter() {
     loop { match permit() { Permit::Granted => return, Permit::RetryAfter(wait) => sleep(wait).await } }
 }
+
+async fn converse() -> Result<std::ops::ControlFlow<()>> { todo!() }
+
+async fn dialogue() {
+    for _ in 0..20 {
+        match converse().await { Ok(std::ops::ControlFlow::Continue(())) => sleep(PAUSE).await, _ => break }
+    }
+}
+
+async fn restart_after_a_panic() {
+    while let Err(_) = std::panic::AssertUnwindSafe(send()).catch_unwind().await {}
+}
