@@ -58,6 +58,27 @@ pub fn names_leftovers(name: &str) -> bool {
     name.contains("unprocessed") || name.starts_with("failed")
 }
 
+/// Whether an error is one with which a working service refuses a request. No client retries these.
+pub fn names_refusal(name: &str) -> bool {
+    const WORDS: [&str; 14] = [
+        "Concurrent",
+        "Conflict",
+        "Deadlock",
+        "Exists",
+        "Expired",
+        "Mismatch",
+        "NotFound",
+        "NotMatch",
+        "Precondition",
+        "Race",
+        "Serialization",
+        "Stale",
+        "UNAUTHORIZED",
+        "Unauthorized",
+    ];
+    WORDS.iter().any(|word| name.contains(word))
+}
+
 /// Whether an `Option` of this name holds the error that a reply carries.
 pub fn names_error(name: &str) -> bool {
     name == "error" || name.ends_with("_error") && !name.starts_with("last")

@@ -236,6 +236,18 @@ impl Pat {
         }
     }
 
+    /// Whether every value that it matches has a variant for whose name `test` holds.
+    pub fn names_only(&self, test: fn(&str) -> bool) -> bool {
+        match self {
+            Self::Or(choices) => choices.iter().all(|choice| choice.names_only(test)),
+            Self::Bind(_, Some(inner)) | Self::Ref(inner) => inner.names_only(test),
+            Self::Variant(path, fields) => {
+                test(&path.name()) || fields.iter().any(|(_, field)| field.names_only(test))
+            }
+            _ => false,
+        }
+    }
+
     pub fn binds(&self, local: LocalId) -> bool {
         let mut binds = false;
         self.walk(&mut |pattern| {

@@ -3,8 +3,8 @@
 use super::{Form, Site};
 use crate::catalogue::Entry;
 use crate::glob::glob_matches;
-use crate::lower::Name;
 use crate::lower::tree::{Body, Expr, ExprId};
+use crate::lower::{Name, failures};
 use crate::resolve::Program;
 use crate::resolve::infer::Target;
 use crate::resolve::names::{FnId, Foreign};
@@ -94,6 +94,37 @@ pub fn sites<'a>(program: &Program, function: FnId, entries: &[&'a Entry]) -> Ve
         })
     };
     body.all().filter_map(site).collect()
+}
+
+/// Whether a library's call comes with a filter that picks out refusals by name, as in
+/// `.when(|error| matches!(error, Error::Conflict))`.
+pub fn filters_for_refusals(body: &Body, call: ExprId, operation: usize) -> bool {
+    let chain = std::iter::successors(Some(call), |&inner| {
+        body.parent(inner).filter(|&outer| {
+            matches!(body[outer], Expr::Method { .. }) && body.arguments(outer)[0] == inner
+        })
+    });
+    let others = chain.flat_map(|each| {
+        body.arguments(each)
+            .iter()
+            .enumerate()
+            .filter(move |&(index, _)| index != if each == call { operation } else { 0 })
+    });
+    let closures = others
+        .map(|(_, &argument)| argument)
+        .filter(|&argument| matches!(body[argument], Expr::Closure(_)));
+    let mut accepted = closures
+        .flat_map(|closure| body.within(closure))
+        .flat_map(|(_, expr)| {
+            if let Expr::Match(_, arms) = expr {
+                &arms[..]
+            } else {
+                &[]
+            }
+        })
+        .filter(|arm| matches!(body[arm.body], Expr::Bool(true)))
+        .peekable();
+    accepted.peek().is_some() && accepted.all(|arm| arm.pattern.names_only(failures::names_refusal))
 }
 
 /// A call, to be held against entries.

@@ -178,19 +178,35 @@ impl<'a> Owners<'a> {
     /// The doubt that arises if just one of two owners retries nothing but refusals.
     pub fn covers_other_errors(&self, outer: usize, inner: usize) -> Option<Doubt> {
         let [outer, inner] = [outer, inner].map(|index| &self.placed[index]);
-        let is_narrow = |placed: &&Placed| matches!(&self.site(placed).form, Form::Loop(found) if found.retries_only_refusals);
+        let is_narrow = |placed: &&Placed| match self.site(placed) {
+            Site {
+                form: Form::Loop(found),
+                ..
+            } => found.retries_only_refusals,
+            Site {
+                form: Form::Call(entry),
+                expr,
+                ..
+            } => entry.operation.is_some_and(|operation| {
+                catalogued::filters_for_refusals(
+                    self.graph.program.body(placed.site.0),
+                    *expr,
+                    operation,
+                )
+            }),
+            _ => false,
+        };
         let narrow = [outer, inner]
             .into_iter()
             .find(is_narrow)
             .filter(|_| is_narrow(&outer) != is_narrow(&inner))?;
-        let reason = "this loop retries only a refusal such as a conflict, so the two may cover different errors";
+        let reason =
+            "this retries only a refusal such as a conflict, so the two may cover different errors";
         Some(Doubt {
-            place: narrow
-                .owner
-                .via
-                .last()
-                .unwrap_or(&narrow.owner.place)
-                .clone(),
+            place: self
+                .graph
+                .program
+                .place(narrow.site.0, self.site(narrow).pos),
             reason: reason.to_owned(),
         })
     }

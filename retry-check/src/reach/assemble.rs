@@ -167,6 +167,9 @@ impl Assembly<'_> {
                 .chain(inner_doubt)
                 .collect();
             doubts.extend(self.owners.covers_other_errors(outer, inner));
+            if doubts.is_empty() && outer_policy.is_none() {
+                doubts.extend(search.remoteness(self.owners, visit));
+            }
             doubts.dedup();
             let nesting = Nesting {
                 outer: self.ids[outer],

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::edges::{Edge, Key};
 use super::network::Network;
-use super::setting::MAX_FORKS;
+use super::setting::{MAX_FORKS, REMOTE};
 use crate::analysis::{Doubt, Step};
 use crate::graph::{Call, Task};
 use crate::owners::{Owners, Repetition};
@@ -148,6 +148,27 @@ impl<'n> Search<'n> {
             _ => None,
         };
         self.edges_to(visit).into_iter().filter_map(step).collect()
+    }
+
+    /// The doubt about a long way that depends on several conditions, which may never hold together.
+    pub fn remoteness(&self, owners: &Owners<'_>, visit: usize) -> Option<Doubt> {
+        let edges = self.edges_to(visit);
+        let is_call = |edge: &&&Edge<usize>| matches!(&self.network.keys[edge.to], Key::Code(code) if code.closure.is_none());
+        let conditional: Vec<_> = edges
+            .iter()
+            .filter(|edge| {
+                edge.setting.is_conditional || edge.choice.is_some_and(|choice| choice.is_open)
+            })
+            .collect();
+        let (calls, conditions) = REMOTE;
+        (edges.iter().filter(is_call).count() >= calls && conditional.len() >= conditions).then(
+            || Doubt {
+                place: place_of(owners, conditional[0].call),
+                reason:
+                    "the way depends on this condition and on others, which may never hold together"
+                        .to_owned(),
+            },
+        )
     }
 
     pub fn doubts(&self, owners: &Owners<'_>, visit: usize) -> Vec<Doubt> {

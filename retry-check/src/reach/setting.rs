@@ -12,11 +12,16 @@ use crate::resolve::types::Kind;
 /// ways pass a request of one kind into the code for another.
 pub const MAX_FORKS: u8 = 3;
 
+/// A way of this many calls, of which this many are conditional or dispatched, is a doubt.
+pub const REMOTE: (usize, usize) = (5, 2);
+
 /// A choice among more impls than this counts as two forks.
 pub const WIDE: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 pub struct Setting {
+    /// Whether it is in one branch of an `if` or a `match`.
+    pub is_conditional: bool,
     /// Whether it is made for only some variants of one of the workspace's enums.
     pub is_in_one_variant: bool,
     /// Whether its failure is logged or dropped, other than by the loop that retries it.
@@ -60,7 +65,13 @@ impl Setting {
             .ancestors(expr)
             .take_while(|&outer| outer <= region)
             .any(selects_variant);
+        let is_branch = |outer: ExprId| matches!(body[outer], Expr::If { condition: tested, .. } | Expr::Match(tested, _) if !body.contains(tested, expr));
+        let is_conditional = body
+            .ancestors(expr)
+            .take_while(|&outer| outer <= region)
+            .any(is_branch);
         Self {
+            is_conditional,
             is_in_one_variant,
             is_ignored: !matches!(body[region], Expr::Loop(_)) && is_ignored(body, expr),
             is_ruled_out: false,

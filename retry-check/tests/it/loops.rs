@@ -130,6 +130,20 @@ fn a_loop_that_retries_only_a_refusal_is_a_doubt() {
 }
 
 #[test]
+fn a_library_that_retries_only_a_refusal_is_a_doubt() {
+    let source = |variant| {
+        format!("//: backon = \"1\"
+        use backon::Retryable;
+        async fn outer() {{
+            let twice = backon::ConstantBuilder::default().with_max_times(1);
+            inner.retry(twice).when(|error| matches!(error.kind(), std::io::ErrorKind::{variant})).await;
+        }}")
+    };
+    check(&source("TimedOut"), ERROR);
+    check(&source("AlreadyExists"), WARNING);
+}
+
+#[test]
 fn a_spawn_nests_if_it_is_joined() {
     check_through(
         "async fn middle() -> Result<()> { tokio::spawn(inner()).await? }",
@@ -192,7 +206,8 @@ fn a_way_through_many_variants_is_followed_only_from_an_attribute() {
             "enum Kind {{ A, B }}\n{levels} async fn level{count}(_: Kind) -> Result<()> {{ inner().await }}\nasync fn middle() -> Result<()> {{ level0(Kind::B).await }}\n"
         )
     };
-    check_through(&dispatchers(3), ERROR);
+    check_through(&dispatchers(1), ERROR);
+    check_through(&dispatchers(3), WARNING);
     check_through(&dispatchers(4), CLEAN);
     check(
         &(dispatchers(9)

@@ -53,7 +53,7 @@ impl Operation {
         // These fail when one of several running futures does, or when the work panics.
         let is_supervising = |&id: &ExprId| {
             body.name(id).is_some_and(|name| {
-                matches!(name.as_str(), "select_all" | "select_ok" | "catch_unwind")
+                name == "select_all" || name == "select_ok" || name.ends_with("catch_unwind")
             })
         };
         // A limiter's "retry later" is a verdict of its own, and involves nobody else.

@@ -31,20 +31,6 @@ const BENIGN: [&str; 14] = [
     "WouldBlock",
 ];
 
-/// Errors with which a working service refuses a request. No client retries these.
-const REFUSALS: [&str; 10] = [
-    "Conflict",
-    "Deadlock",
-    "Expired",
-    "Mismatch",
-    "NotFound",
-    "Precondition",
-    "Serialization",
-    "Stale",
-    "UNAUTHORIZED",
-    "Unauthorized",
-];
-
 /// Methods that keep a result's variant.
 const KEEPS_VARIANT: [&str; 13] = [
     "as_mut",
@@ -200,18 +186,6 @@ fn fits(pattern: &Pat, value: &Known) -> Option<bool> {
     }
 }
 
-/// Whether every error that the pattern matches has a name for which `test` holds.
-fn names_only(pattern: &Pat, test: fn(&str) -> bool) -> bool {
-    match pattern {
-        Pat::Or(choices) => choices.iter().all(|choice| names_only(choice, test)),
-        Pat::Bind(_, Some(inner)) | Pat::Ref(inner) => names_only(inner, test),
-        Pat::Variant(path, fields) => {
-            test(&path.name()) || fields.iter().any(|(_, field)| names_only(field, test))
-        }
-        _ => false,
-    }
-}
-
 impl Pass<'_> {
     fn note(&self, test: ExprId, is_failure: bool, was_unknown: bool, state: &mut State) {
         match state.failure {
@@ -301,10 +275,8 @@ impl Pass<'_> {
             if verdict != Some(false) {
                 let mut entering = bound(pattern, state.clone());
                 if entering.failure.is_some() {
-                    entering.is_benign |= names_only(pattern, |name| BENIGN.contains(&name));
-                    entering.is_refusal |= names_only(pattern, |name| {
-                        REFUSALS.iter().any(|word| name.contains(word))
-                    });
+                    entering.is_benign |= pattern.names_only(|name| BENIGN.contains(&name));
+                    entering.is_refusal |= pattern.names_only(failures::names_refusal);
                 }
                 matched.push(entering);
             }
