@@ -122,6 +122,8 @@ pub const fn ms(milliseconds: u64) -> Duration {
 /// Compiles and runs the examples of these pages.
 #[cfg(doctest)]
 mod docs {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
     #[doc = include_str!("../../docs/attribute.md")]
     struct Attribute;
     #[doc = include_str!("../../docs/migrating.md")]

@@ -1,4 +1,4 @@
-//! The settings and commands that the CI page shows.
+//! The settings, commands and output that the README and the CI page show.
 
 use crate::fixture::Fixture;
 
@@ -42,4 +42,46 @@ fn every_command_runs() {
         let run = fixture.run(&command.split_whitespace().collect::<Vec<_>>());
         assert_eq!(run.code, 0, "{command}: {}", run.err);
     }
+}
+
+const README: &str = include_str!("../../../README.md");
+
+fn readme_block(language: &str) -> &'static str {
+    let (_, rest) = README.split_once(&format!("```{language}\n")).unwrap();
+    rest.split("```").next().unwrap()
+}
+
+#[test]
+fn the_readmes_example_is_clean_and_its_commands_run() {
+    let fixture = Fixture::new(readme_block("rust"));
+    fixture.write("retry.toml", readme_block("toml"));
+    assert_eq!(fixture.findings(), [""; 0]);
+    let rows = README
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `cargo retry-check"));
+    let commands: Vec<_> = rows.filter_map(|rest| rest.split('`').next()).collect();
+    assert!(!commands.is_empty());
+    for command in commands {
+        if command == " init" {
+            std::fs::remove_file(fixture.root.join("retry.toml")).unwrap();
+        }
+        let run = fixture.run(&command.split_whitespace().collect::<Vec<_>>());
+        assert_eq!(run.code, 0, "{command}: {}", run.err);
+    }
+}
+
+#[test]
+fn the_readmes_diagnostic_is_the_real_one() {
+    let (command, shown) = readme_block("console").split_once('\n').unwrap();
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_cargo-retry-check"))
+        .args(command.split_whitespace().skip(2))
+        .args(["--color", "never"])
+        .current_dir(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../examples/flaky-http"
+        ))
+        .output()
+        .unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(printed.starts_with(shown), "{printed}");
 }
