@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::analysis::{Analysis, Coverage, ResolvedCall, Unread};
 use crate::catalogue::Catalogue;
 use crate::graph::CallGraph;
+use crate::lower::Mention;
 use crate::resolve::Program;
 use crate::workspace::{Error, Workspace};
 use crate::{owners, reach};
@@ -27,6 +28,13 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
         let graph = CallGraph::new(Program::read(workspace));
         if graph.program.names().bytes <= SMALL_WORKSPACE_BYTES {
             infer_everything(&graph.program);
+        }
+        // A macro in any body may declare a `#[retry]`, which only expanding it shows.
+        if !workspace.configs.is_empty() {
+            let functions = graph.mentioning(Mention::of("policy"));
+            functions
+                .into_par_iter()
+                .for_each(|id| _ = graph.program.body(id));
         }
         let mut analysis = reach::assemble(workspace, &owners::find(workspace, &graph, &catalogue));
         add_gaps(&graph.program, &mut analysis);

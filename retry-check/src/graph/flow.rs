@@ -1,13 +1,12 @@
 //! Follows a value backwards to the expressions that make it.
 
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::writes::given_for;
 use super::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId, LocalId, Origin, Pat, never_returns};
-use crate::lower::{Mention, STORING};
 use crate::resolve::infer::{Field, Target};
 use crate::resolve::names::FnId;
 use crate::resolve::types::{Kind, Ty};
@@ -15,9 +14,6 @@ use crate::resolve::types::{Kind, Ty};
 /// How many steps one question may take before the rest counts as unseen.
 pub const MAX_STEPS: usize = 4000;
 const MAX_NESTING: usize = 12;
-
-/// The expressions stored in each field, found once.
-pub type Writes = Mutex<FxHashMap<Field, Arc<OnceLock<Vec<Call>>>>>;
 
 /// The calls that led into a function, outermost first.
 pub type Frames = Rc<[Call]>;
@@ -133,8 +129,8 @@ impl Body {
                 .take_while(|&outer| outer <= body)
                 .any(|outer| matches!(self[outer], Expr::Closure(_) | Expr::Async(_)))
         };
-        let early = self.within(body).filter_map(|(id, expr)| match expr {
-            Expr::Return(value) if is_own(id) => *value,
+        let early = self.returns(body).iter().filter_map(|&id| match self[id] {
+            Expr::Return(value) if is_own(id) => value,
             _ => None,
         });
         early.chain([body]).collect()
@@ -426,12 +422,12 @@ impl<'a> Tracer<'a> {
         let may_change = body[local].mutable
             || body.scrutinee(local).is_none()
                 && matches!(body[local].origin, Origin::Pattern(origin) if matches!(body[origin], Expr::Bind(_)));
-        for (id, expr) in body.within(body.root).rev().filter(|_| may_change) {
+        for id in body.assignments(local).rev().filter(|_| may_change) {
             let Expr::Assign {
                 target,
                 operator,
                 value: assigned,
-            } = *expr
+            } = body[id]
             else {
                 continue;
             };
@@ -538,13 +534,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn stored_in(&self, field: Field, value: &Value) -> Source {
-        let cell = self
-            .graph
-            .writes
-            .lock()
-            .map(|mut writes| Arc::clone(writes.entry(field).or_default()))
-            .unwrap_or_default();
-        match &cell.get_or_init(|| self.find_writes(field))[..] {
+        match &self.graph.writes(field)[..] {
             [] => Source::Unseen,
             writes => Source::From(
                 writes
@@ -553,71 +543,6 @@ impl<'a> Tracer<'a> {
                     .collect(),
             ),
         }
-    }
-
-    fn find_writes(&self, field: Field) -> Vec<Call> {
-        let (program, names) = (&self.graph.program, self.graph.program.names());
-        let adt = &names[field.adt];
-        let variant = &adt.facts.variants[field.variant as usize];
-        let words = self
-            .graph
-            .words(variant.has_named_fields.then_some(field.name.as_str()));
-        let mut functions = match adt.facts.is_enum {
-            true => self.graph.mentioning(Mention::of(&variant.name)),
-            false => self.graph.naming(field.adt),
-        };
-        functions.retain(|&function| !variant.has_named_fields || words.are_in(&names[function]));
-        functions.extend(
-            self.graph
-                .mentioning(Mention::of(&field.name).as_written_field())
-                .into_iter()
-                .filter(|_| variant.has_named_fields),
-        );
-        functions.sort_unstable();
-        functions.dedup();
-        let mut writes = Vec::new();
-        for function in functions {
-            let body = program.body(function);
-            let is_holder = |base| {
-                program
-                    .solver(function)
-                    .autoderef(program.inference(function).ty(base))
-                    .any(|step| step.kind() == Kind::Adt(field.adt))
-            };
-            let is_the_field = |place| matches!(body[place], Expr::Field(base, name) if name == field.name && is_holder(base));
-            let builds_it = |id| matches!(program.inference(function).target(id), Some(&Target::Constructor(adt, variant)) if (adt, variant) == (field.adt, field.variant));
-            for (id, expr) in body.all() {
-                let written = match expr {
-                    Expr::Struct { .. } | Expr::Call { .. } => {
-                        given_for(body, id, field).filter(|_| builds_it(id))
-                    }
-                    Expr::Assign { target, value, .. } => is_the_field(*target).then_some(*value),
-                    Expr::Method {
-                        name, arguments, ..
-                    } if STORING.contains(&name.as_str()) && arguments.len() > 1 => {
-                        (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some())
-                            .then(|| arguments[arguments.len() - 1])
-                    }
-                    _ => None,
-                };
-                writes.extend(written.map(|expr| Call { function, expr }));
-            }
-        }
-        writes
-    }
-}
-
-/// What a struct literal or a constructor's call gives for a field.
-fn given_for(body: &Body, constructor: ExprId, field: Field) -> Option<ExprId> {
-    match &body[constructor] {
-        Expr::Struct { fields, .. } => fields
-            .iter()
-            .find(|(name, _)| *name == field.name)
-            .map(|&(_, value)| value),
-        _ => body
-            .arguments(constructor)
-            .get(field.name.parse::<usize>().ok()?)
-            .copied(),
     }
 }
 

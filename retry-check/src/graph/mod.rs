@@ -9,6 +9,7 @@ mod flow;
 mod listing;
 mod mentions;
 mod tasks;
+mod writes;
 
 use std::sync::{Arc, OnceLock};
 
@@ -26,7 +27,8 @@ pub struct CallGraph {
     pub program: Program,
     mentions: mentions::Index,
     callers: Vec<OnceLock<Box<[Call]>>>,
-    writes: flow::Writes,
+    tasks: Vec<OnceLock<Box<Tasks>>>,
+    writes: writes::Writes,
 }
 
 /// An expression in a function, usually a call.
@@ -58,12 +60,23 @@ impl CallGraph {
             .iter()
             .map(|_| OnceLock::new())
             .collect();
+        let tasks = program
+            .names()
+            .functions
+            .iter()
+            .map(|_| OnceLock::new())
+            .collect();
         Self {
             mentions: mentions::Index::new(program.names()),
             program,
             callers,
-            writes: flow::Writes::default(),
+            tasks,
+            writes: writes::Writes::default(),
         }
+    }
+
+    pub fn tasks(&self, function: FnId) -> &Tasks {
+        self.tasks[function.0 as usize].get_or_init(|| Box::new(Tasks::of(&self.program, function)))
     }
 
     pub fn instance(&self, function: FnId, generics: &[Ty]) -> Instance {

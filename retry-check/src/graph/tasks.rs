@@ -1,5 +1,7 @@
 //! Which expressions of a function run in another task.
 
+use rustc_hash::FxHashMap;
+
 use crate::lower::tree::{Body, Expr, ExprId};
 use crate::lower::{Mention, Name};
 use crate::resolve::Program;
@@ -28,10 +30,17 @@ impl Task {
 }
 
 /// The spawns of one function.
-pub struct Tasks<'b> {
-    body: &'b Body,
-    /// Each spawn, an expression that makes what it runs, and how that runs.
-    spawns: Vec<(ExprId, ExprId, Task)>,
+pub struct Tasks {
+    /// Each is filed under its call and under its maker.
+    spawns: FxHashMap<ExprId, Vec<Spawn>>,
+}
+
+#[derive(Clone, Copy)]
+struct Spawn {
+    call: ExprId,
+    /// An expression that makes what it runs.
+    maker: ExprId,
+    task: Task,
 }
 
 impl Program {
@@ -84,15 +93,15 @@ impl Body {
     }
 }
 
-impl<'b> Tasks<'b> {
-    pub fn of(program: &'b Program, function: FnId) -> Self {
+impl Tasks {
+    pub(super) fn of(program: &Program, function: FnId) -> Self {
         let body = program.body(function);
         let is_named = |call, test: fn(&str) -> bool| {
             program
                 .foreign_name(function, call)
                 .is_some_and(|name| test(&name))
         };
-        let mut spawns = Vec::new();
+        let mut spawns: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (spawn, _) in body
             .all()
             .filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. }))
@@ -118,18 +127,31 @@ impl<'b> Tasks<'b> {
                 is_detached: !gives_handle || !is_joined(body, spawn),
                 loses_scope: !propagates,
             };
-            spawns.extend(makers.into_iter().map(|maker| (spawn, maker, task)));
+            for maker in makers {
+                for key in [spawn, maker] {
+                    spawns.entry(key).or_default().push(Spawn {
+                        call: spawn,
+                        maker,
+                        task,
+                    });
+                }
+            }
         }
-        Self { body, spawns }
+        Self { spawns }
     }
 
     /// How `expr` runs, relative to the code of `region`.
-    pub fn at(&self, region: ExprId, expr: ExprId) -> Task {
-        let around = self.spawns.iter().filter(|&&(spawn, maker, _)| {
-            self.body.contains(region, spawn)
-                && (spawn == expr || self.body.runs_later(maker, expr))
-        });
-        around.fold(Task::default(), |task, (_, _, next)| task.then(*next))
+    pub fn at(&self, body: &Body, region: ExprId, expr: ExprId) -> Task {
+        let outwards = std::iter::once(expr).chain(body.ancestors(expr));
+        outwards
+            .take_while(|_| !self.spawns.is_empty())
+            .filter_map(|outer| self.spawns.get(&outer))
+            .flatten()
+            .filter(|spawn| {
+                body.contains(region, spawn.call)
+                    && (spawn.call == expr || body.runs_later(spawn.maker, expr))
+            })
+            .fold(Task::default(), |task, spawn| task.then(spawn.task))
     }
 }
 
@@ -195,11 +217,13 @@ fn is_joined(body: &Body, spawn: ExprId) -> bool {
         .first()
         .filter(|_| matches!(body[spawn], Expr::Method { .. }))
         .and_then(|&receiver| body.base_local(receiver));
-    let is_drained = |(id, expr): (ExprId, &Expr)| {
-        matches!(expr, Expr::Method { name, .. } if name.starts_with("join") || *name == "wait")
-            && body.base_local(body.arguments(id)[0]) == set
+    let is_drained = |used| {
+        let call = body
+            .ancestors(used)
+            .find(|&outer| body.base_local(outer).is_none());
+        call.is_some_and(|call| matches!(&body[call], Expr::Method { name, arguments, .. } if (name.starts_with("join") || *name == "wait") && body.contains(arguments[0], used)))
     };
-    set.is_some() && body.all().any(is_drained) || is_waited_for(body, spawn, 4)
+    set.is_some_and(|set| body.uses(set).rev().any(is_drained)) || is_waited_for(body, spawn, 4)
 }
 
 fn is_waited_for(body: &Body, handle: ExprId, patience: u32) -> bool {
@@ -208,11 +232,11 @@ fn is_waited_for(body: &Body, handle: ExprId, patience: u32) -> bool {
     };
     let later_use = |local| {
         patience > 0
-            && body.all().any(|(id, expr)| {
-                id > parent
-                    && matches!(expr, Expr::Local(used) if *used == local)
-                    && is_waited_for(body, id, patience - 1)
-            })
+            && body
+                .uses(local)
+                .rev()
+                .take_while(|&id| id > parent)
+                .any(|id| is_waited_for(body, id, patience - 1))
     };
     match &body[parent] {
         Expr::Await(_)

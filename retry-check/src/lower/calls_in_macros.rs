@@ -6,7 +6,9 @@ use syn::{Block, Token};
 
 use super::expressions::{Lowerer, ResolvedMacro};
 use super::facts::Path;
-use super::macro_rules::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, Unexpanded, over_limit};
+use super::macro_rules::{
+    MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, NO_RULE, Unexpanded, hidden_retry, over_limit,
+};
 use super::source::Source;
 use super::tree::{Arm, Expansion, Expr, ExprId, Pat};
 use super::{Fault, Name, Pos, attributes, tokens};
@@ -56,8 +58,8 @@ impl Lowerer<'_> {
         let mark = self.body.expansions.len() as u32;
         self.local_expansions
             .extend(definition.is_local.then_some(mark));
-        let expansion = if self.expansion_depth < MAX_EXPANSION_DEPTH && self.budget > 0 {
-            let arguments = tokens::capture(call.tokens.clone(), &self.source);
+        let arguments = tokens::capture(call.tokens.clone(), &self.source);
+        let expansion = if self.expansion_depth < MAX_EXPANSION_DEPTH {
             definition
                 .rules
                 .expand(&arguments, definition.home, mark, &mut self.budget)
@@ -66,7 +68,11 @@ impl Lowerer<'_> {
         };
         let lexed = match expansion {
             Ok(tokens) => Source::of_tokens(tokens),
-            Err(Unexpanded::NoRuleMatches) => return None,
+            Err(Unexpanded::NoRuleMatches) => {
+                let writes_retry = |words: &_| self.macros.writes_retry(words);
+                self.report(hidden_retry(path, &arguments, NO_RULE, &writes_retry)?);
+                return None;
+            }
             Err(Unexpanded::OverLimit) => {
                 self.budget = 0;
                 Err(Fault {
@@ -77,25 +83,24 @@ impl Lowerer<'_> {
         };
         let (source, stream) = match lexed {
             Ok(lexed) => lexed,
-            Err(mut fault) => {
-                while let Some(expansion) = self.body.expansion_at(fault.pos) {
-                    fault.pos = expansion.call;
-                }
-                if self
-                    .body
-                    .faults
-                    .last()
-                    .is_none_or(|last| last.pos != fault.pos)
-                {
-                    self.body.faults.push(fault);
-                }
+            Err(fault) => {
+                self.report(fault);
                 return Some(self.leaf(Expr::Other));
             }
         };
-        let statements = Block::parse_within.parse2(stream).ok()?;
+        if declares_retry(&arguments, source.tokens(), mark) {
+            self.report(Fault {
+                pos: path.pos,
+                reason: format!("`{}!` declares a `#[retry]` function inside a body; call the macro outside the function", path.name()),
+            });
+        }
+        let statements = Block::parse_within.parse2(stream.clone());
         let caller = std::mem::replace(&mut self.source, source);
         self.expansion_depth += 1;
-        let lower = |this: &mut Self| this.statements(&statements, None, None);
+        let lower = |this: &mut Self| match &statements {
+            Ok(statements) => this.statements(statements, None, None),
+            Err(_) => this.macro_node(path.name(), stream, path.pos),
+        };
         let id = if is_statement {
             lower(self)
         } else {
@@ -104,6 +109,21 @@ impl Lowerer<'_> {
         self.expansion_depth -= 1;
         self.source = caller;
         Some(id)
+    }
+
+    /// Records a fault at the outermost macro call that led to it, once.
+    fn report(&mut self, mut fault: Fault) {
+        while let Some(expansion) = self.body.expansion_at(fault.pos) {
+            fault.pos = expansion.call;
+        }
+        if self
+            .body
+            .faults
+            .last()
+            .is_none_or(|last| last.pos != fault.pos)
+        {
+            self.body.faults.push(fault);
+        }
     }
 
     fn foreign_macro(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
@@ -240,6 +260,15 @@ impl Lowerer<'_> {
             Expr::Match(value, Box::new([yes, no]))
         })
     }
+}
+
+/// Whether an expansion has a `#[retry]` that no module holds. Items were collected before bodies
+/// were expanded, so only those in a block that the caller wrote are known.
+fn declares_retry(arguments: &[tokens::Token], expansion: &[tokens::Token], mark: u32) -> bool {
+    tokens::retry_attributes(expansion).any(|index| {
+        let pos = expansion[index].pos;
+        pos.expansion == mark || tokens::trees(arguments).any(|tree| tree[0].pos == pos)
+    })
 }
 
 fn leading_expression(input: ParseStream<'_>) -> Option<syn::Expr> {

@@ -3,17 +3,20 @@
 use syn::{Attribute, BinOp, Lit, Stmt, UnOp};
 
 use super::facts::{Code, Function, ItemKind, Path, TypeRef};
-use super::items::declares_items;
+use super::inner_items::declares_items;
 use super::scope::Scope;
 use super::source::{Source, name, with_spans};
 use super::tree::*;
 use super::weight::{MAX_WEIGHT, TOO_DEEP};
-use super::{Fault, MacroRules, Name, Pos, attributes, patterns, types};
+use super::{Fault, MacroRules, Mention, Name, Pos, attributes, patterns, types};
 
 /// Says which of the workspace's macros a path names.
 pub trait MacroScope {
     /// `block` is the opening brace of the innermost enclosing block that declares items.
     fn resolve(&self, path: &Path, block: Option<Pos>) -> Option<ResolvedMacro<'_>>;
+
+    /// Whether a macro named by one of these words can write a `#[retry]`.
+    fn writes_retry(&self, words: &[Mention]) -> bool;
 }
 
 /// A macro that can be expanded.
@@ -81,7 +84,7 @@ pub(super) struct Lowerer<'a> {
     pub expansion_depth: u32,
     /// The tokens that the outermost macro call being expanded may still spend.
     pub budget: usize,
-    /// The expansions of macros that are defined inside the function.
+    /// The expansions of macros that are defined inside the function, in order.
     pub local_expansions: Vec<u32>,
     /// What the `use` items of blocks inside macros import; no module holds those.
     aliases: Vec<(Name, Path)>,
@@ -186,8 +189,11 @@ impl Lowerer<'_> {
     }
 
     pub fn local(&self, name: Name, hygiene: u32) -> Option<LocalId> {
-        self.scope
-            .find(name, hygiene, self.local_expansions.contains(&hygiene))
+        self.scope.find(
+            name,
+            hygiene,
+            self.local_expansions.binary_search(&hygiene).is_ok(),
+        )
     }
 
     fn is_enabled(&self, attributes: &[Attribute]) -> bool {

@@ -1,28 +1,17 @@
 //! Lowers items, leaving function bodies unparsed.
 
-use proc_macro2::{Delimiter, Ident, Span, TokenTree};
-use syn::parse::{ParseStream, Parser};
+use proc_macro2::{Ident, Span};
 use syn::visit::Visit;
 use syn::{Attribute, FnArg, ImplItem, ReceiverKind, TraitItem, UseTree};
 
 use super::facts::*;
-use super::macro_rules::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, Unexpanded, over_limit};
 use super::outline::Outline;
 use super::scope::Scope;
-use super::skeleton::{self, starts_item};
 use super::source::{Source, intern, name, with_spans};
-use super::tokens::{self, Kind, Token, contents, trees};
 use super::tree::{Origin, Pat};
-use super::{Fault, FileId, MacroRules, Mention, Name, Pos, attributes, patterns, types};
-
-/// How to read a macro's expansion.
-#[derive(Clone, Copy)]
-pub struct Context {
-    /// Whether `cfg(test)` is possible.
-    pub with_tests: bool,
-    /// Whether the items belong to a trait or an impl.
-    pub associated: bool,
-}
+use super::{
+    Fault, FileId, MacroRules, Mention, Name, Pos, attributes, patterns, skeleton, tokens, types,
+};
 
 /// Lowers the items of a file.
 pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
@@ -73,149 +62,6 @@ pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
     with_spans(lower).into()
 }
 
-/// Expands a call of a macro of the crate `home`. `spent` counts the tokens of related calls.
-pub fn expand_items(
-    call: &MacroCall,
-    rules: &MacroRules,
-    home: u32,
-    depth: u32,
-    spent: &mut usize,
-    context: Context,
-) -> Items {
-    if *spent > MAX_EXPANSION_TOKENS {
-        // A related call has reported it.
-        return Items::default();
-    }
-    let mut budget = if depth > MAX_EXPANSION_DEPTH {
-        0
-    } else {
-        MAX_EXPANSION_TOKENS - *spent
-    };
-    let expansion = rules.expand(&call.arguments, home, 0, &mut budget);
-    *spent = MAX_EXPANSION_TOKENS - budget;
-    match expansion {
-        Ok(tokens) => token_items(tokens, context).unwrap_or_else(|fault| Err(fault).into()),
-        Err(Unexpanded::NoRuleMatches) => Items::default(),
-        Err(Unexpanded::OverLimit) => {
-            *spent = usize::MAX;
-            Err(Fault {
-                pos: call.path.pos,
-                reason: over_limit(call.path.name()),
-            })
-            .into()
-        }
-    }
-}
-
-/// The items among the arguments of a macro from outside the workspace, such as `cfg_if!`.
-pub fn foreign_macro_items(call: &MacroCall, context: Context) -> Items {
-    let arguments = &call.arguments[..];
-    let tokens = match call.path.name().as_str() {
-        "cfg_if" | "cfg_select" => {
-            let branches = trees(arguments).filter(|tree| tree[0].is("{"));
-            branches.filter_map(contents).flatten().copied().collect()
-        }
-        "lazy_static" => trees(arguments)
-            .filter(|tree| !tree[0].is("ref"))
-            .flatten()
-            .copied()
-            .collect(),
-        "paste" => super::paste::pasted(arguments),
-        _ => arguments.to_vec(),
-    };
-    let mut items = token_items(tokens, context).unwrap_or_default();
-    for item in items
-        .items
-        .iter_mut()
-        .filter(|_| call.path.name().ends_with("_local"))
-    {
-        if let ItemKind::Function(value) = &mut item.kind {
-            let mut key = Path::of(["std", "LocalKey"].map(Name::from), item.pos);
-            let types = vec![std::mem::take(&mut value.output)];
-            key.segments[1].arguments = Some(Box::new(Arguments {
-                types,
-                bindings: Vec::new(),
-            }));
-            value.output = TypeRef::Path(key);
-        }
-    }
-    items
-}
-
-/// The file that `include!("path")` names.
-pub fn included_path(call: &MacroCall) -> Option<String> {
-    let [literal] = &call.arguments[..] else {
-        return None;
-    };
-    let read = || {
-        syn::parse_str::<syn::LitStr>(&literal.text)
-            .ok()
-            .map(|path| path.value())
-    };
-    (call.path.name() == "include").then(|| with_spans(read))?
-}
-
-/// Most steps of a recursive macro are one call, which needs no parser.
-fn only_macro_call(tokens: &[Token]) -> Option<Item> {
-    let bang = tokens.iter().take(16).position(|token| token.is("!"))?;
-    let (path, rest) = (&tokens[..bang], &tokens[bang + 1..]);
-    let (arguments, after) = rest.split_at_checked(rest.first()?.tree_length())?;
-    let names = path.iter().step_by(3);
-    let is_path = path.len() % 3 == 1
-        && path.iter().enumerate().all(|(index, token)| {
-            if index % 3 == 0 {
-                token.kind == Kind::Word
-            } else {
-                token.is(":")
-            }
-        });
-    if !is_path || !after.iter().all(|token| token.is(";")) {
-        return None;
-    }
-    let path = Path::of(names.map(|token| token.text), path[bang - 1].pos);
-    let (name, pos) = (Name::default(), path.pos);
-    Some(Item {
-        name,
-        visibility: Visibility::Public,
-        pos,
-        kind: ItemKind::MacroCall(MacroCall {
-            path,
-            arguments: contents(arguments)?.into(),
-        }),
-    })
-}
-
-/// Tokens that are not items give none: a macro inside them may have a grammar of its own.
-fn token_items(tokens: Vec<Token>, context: Context) -> Result<Items, Fault> {
-    if let Some(call) = only_macro_call(&tokens) {
-        return Ok(Ok(vec![call]).into());
-    }
-    with_spans(|| {
-        let (source, stream) = Source::of_tokens(tokens)?;
-        let lowerer = ItemLowerer {
-            source: &source,
-            file: None,
-            with_tests: context.with_tests,
-        };
-        let parser = |input: ParseStream<'_>| {
-            let mut items = Vec::new();
-            while !input.is_empty() {
-                if input.parse::<Option<syn::Token![;]>>()?.is_some() {
-                } else if context.associated {
-                    lowerer.impl_item(&input.parse()?, &mut items);
-                } else {
-                    lowerer.item(&input.parse()?, &mut items);
-                }
-            }
-            Ok(items)
-        };
-        Ok(Items {
-            items: parser.parse2(stream).unwrap_or_default(),
-            faults: Vec::new(),
-        })
-    })
-}
-
 impl From<Result<Vec<Item>, Fault>> for Items {
     fn from(result: Result<Vec<Item>, Fault>) -> Self {
         match result {
@@ -231,11 +77,11 @@ impl From<Result<Vec<Item>, Fault>> for Items {
     }
 }
 
-struct ItemLowerer<'a> {
-    source: &'a Source,
+pub(super) struct ItemLowerer<'a> {
+    pub source: &'a Source,
     /// The file, unless the items come from a macro.
-    file: Option<&'a Outline<'a>>,
-    with_tests: bool,
+    pub file: Option<&'a Outline<'a>>,
+    pub with_tests: bool,
 }
 
 impl ItemLowerer<'_> {
@@ -278,7 +124,7 @@ impl ItemLowerer<'_> {
         }
     }
 
-    fn item(&self, item: &syn::Item, out: &mut Vec<Item>) {
+    pub fn item(&self, item: &syn::Item, out: &mut Vec<Item>) {
         let source = self.source;
         match item {
             syn::Item::Fn(it) => self.add(out, &it.attrs, Some(&it.vis), &it.sig.ident, || {
@@ -380,7 +226,7 @@ impl ItemLowerer<'_> {
         }
     }
 
-    fn impl_item(&self, item: &ImplItem, out: &mut Vec<Item>) {
+    pub fn impl_item(&self, item: &ImplItem, out: &mut Vec<Item>) {
         match item {
             ImplItem::Fn(it) => self.add(out, &it.attrs, Some(&it.vis), &it.sig.ident, || {
                 self.function(&it.attrs, &it.sig, Some(&it.block))
@@ -440,7 +286,7 @@ impl ItemLowerer<'_> {
         ItemKind::Trait(Box::new(Trait { generics, items }))
     }
 
-    fn macro_call(&self, attributes: &[Attribute], call: &syn::Macro, out: &mut Vec<Item>) {
+    pub fn macro_call(&self, attributes: &[Attribute], call: &syn::Macro, out: &mut Vec<Item>) {
         self.add(
             out,
             attributes,
@@ -679,91 +525,6 @@ impl ItemLowerer<'_> {
             locals: Vec::new(),
             mentions,
         }
-    }
-
-    fn item_blocks(&self, visit: impl FnOnce(&mut BlockFinder<'_>)) -> Vec<ItemBlock> {
-        let mut finder = BlockFinder {
-            lowerer: self,
-            blocks: Vec::new(),
-            enclosing: None,
-        };
-        visit(&mut finder);
-        finder.blocks
-    }
-}
-
-/// Whether a statement adds to the items of its block.
-pub(super) fn declares_items(statement: &syn::Stmt) -> bool {
-    match statement {
-        syn::Stmt::Item(_) => true,
-        syn::Stmt::Macro(it) => it
-            .mac
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| last.ident == "lazy_static" || last.ident == "thread_local"),
-        _ => false,
-    }
-}
-
-/// Collects the items declared inside a body.
-struct BlockFinder<'a> {
-    lowerer: &'a ItemLowerer<'a>,
-    blocks: Vec<ItemBlock>,
-    enclosing: Option<usize>,
-}
-
-impl Visit<'_> for BlockFinder<'_> {
-    fn visit_item(&mut self, _: &syn::Item) {}
-
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        if call
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| !super::calls_in_macros::is_inert(&last.ident.to_string()))
-        {
-            self.visit_token_stream(&call.tokens);
-        }
-    }
-
-    fn visit_token_stream(&mut self, arguments: &proc_macro2::TokenStream) {
-        for tree in arguments.clone() {
-            let TokenTree::Group(group) = &tree else {
-                continue;
-            };
-            let has_item = group.delimiter() == Delimiter::Brace && group.stream().into_iter().any(|inner| matches!(inner, TokenTree::Ident(word) if starts_item(&word.to_string())));
-            match has_item.then(|| syn::parse2::<syn::Block>(tree.clone().into())) {
-                Some(Ok(block)) => self.visit_block(&block),
-                _ => self.visit_token_stream(&group.stream()),
-            }
-        }
-    }
-
-    fn visit_block(&mut self, block: &syn::Block) {
-        let parent = self.enclosing;
-        if block.stmts.iter().any(declares_items) {
-            let mut items = Vec::new();
-            for statement in block
-                .stmts
-                .iter()
-                .filter(|statement| declares_items(statement))
-            {
-                match statement {
-                    syn::Stmt::Item(item) => self.lowerer.item(item, &mut items),
-                    syn::Stmt::Macro(it) => self.lowerer.macro_call(&it.attrs, &it.mac, &mut items),
-                    _ => {}
-                }
-            }
-            self.enclosing = Some(self.blocks.len());
-            self.blocks.push(ItemBlock {
-                pos: self.lowerer.source.pos(block.brace_token.span.open()),
-                parent,
-                items,
-            });
-        }
-        syn::visit::visit_block(self, block);
-        self.enclosing = parent;
     }
 }
 

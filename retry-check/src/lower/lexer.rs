@@ -41,9 +41,15 @@ impl<'t> Lexer<'t> {
             };
             let shape = match (byte, self.peek(1)) {
                 (b'/', Some(b'/')) => {
-                    self.at = self.text[start..]
-                        .find('\n')
-                        .map_or(self.text.len(), |length| start + length);
+                    let rest = &self.text[start..];
+                    self.at += match rest.find('\n') {
+                        Some(length) => length,
+                        None if rest.trim_end().contains('\r') => {
+                            let reason = "lines end in a bare carriage return, so this comment hides the rest of the file";
+                            return Err((start, reason.to_owned()));
+                        }
+                        None => rest.len(),
+                    };
                     continue;
                 }
                 (b'/', Some(b'*')) => {
@@ -61,6 +67,7 @@ impl<'t> Lexer<'t> {
                         b'}' | b')' | b']' => Shape::Close {
                             brace: byte == b'}',
                         },
+                        b'|' if self.peek(0) == Some(b'|') => Shape::JointBar,
                         b'\\' | b'`' | ..b' ' | 0x7f => {
                             return Err((start, "a character that is not part of Rust".to_owned()));
                         }

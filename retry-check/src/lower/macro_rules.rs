@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::facts::Path;
 use super::fragments::{Fragment, operator_length};
 use super::tokens::{self, Kind, Token, contents, enclose, trees};
-use super::{Mention, Name};
+use super::{Fault, Mention, Name};
 
 /// How deeply macro calls may nest: twice the compiler's default `recursion_limit`.
 pub const MAX_EXPANSION_DEPTH: u32 = 256;
@@ -12,12 +13,20 @@ pub const MAX_EXPANSION_DEPTH: u32 = 256;
 /// How many tokens the expansion of one macro call, with the calls inside it, may read and write.
 pub const MAX_EXPANSION_TOKENS: usize = 4_000_000;
 
+/// What a call costs apart from its tokens, since each is resolved and parsed by itself.
+const TOKENS_PER_CALL: usize = 100;
+
+/// A long literal or pasted word counts as one more token for each this many bytes.
+const BYTES_PER_TOKEN: usize = 32;
+
 /// A macro's definition.
 #[derive(Debug)]
 pub struct MacroRules {
     rules: Vec<(Vec<Piece>, Vec<Piece>)>,
     /// The words in it.
     pub mentions: Box<[Mention]>,
+    /// Whether a `#[retry]` is written in it.
+    pub has_retry: bool,
 }
 
 /// Part of a matcher or a template.
@@ -55,6 +64,32 @@ pub fn over_limit(name: Name) -> String {
     )
 }
 
+/// Says whether one of the workspace's macros among these words can write a `#[retry]`.
+pub type WritesRetry<'a> = &'a dyn Fn(&[Mention]) -> bool;
+
+/// A fault for a call that could not be read, if a `#[retry]` may be in `tokens` or come of them.
+///
+/// Without one the call is passed over: the matcher here is simpler than the compiler's, and an
+/// expansion may be meant for a procedural macro, so neither failure shows that the code is wrong.
+pub fn hidden_retry(
+    call: &Path,
+    tokens: &[Token],
+    cause: &str,
+    writes_retry: WritesRetry<'_>,
+) -> Option<Fault> {
+    let words = || Mention::set(tokens::mentions(tokens).chain([Mention::of(&call.name())]));
+    (tokens::retry_attributes(tokens).next().is_some() || writes_retry(&words())).then(|| Fault {
+        pos: call.pos,
+        reason: format!(
+            "a `#[retry]` may be hidden in this call of `{}!`: {cause}",
+            call.name()
+        ),
+    })
+}
+
+/// The cause to give for [`Unexpanded::NoRuleMatches`].
+pub const NO_RULE: &str = "no rule matches it";
+
 /// One expansion in progress.
 struct Expander<'b> {
     /// Given to the tokens that come from the template.
@@ -73,6 +108,7 @@ impl MacroRules {
         Self {
             rules,
             mentions: Mention::set(tokens::mentions(definition)),
+            has_retry: tokens::retry_attributes(definition).next().is_some(),
         }
     }
 
@@ -89,6 +125,7 @@ impl MacroRules {
             dollar_crate: tokens::dollar_crate(home),
             budget,
         };
+        expander.spend(TOKENS_PER_CALL)?;
         for (matcher, template) in &self.rules {
             let mut bindings = Bindings::default();
             if expander.matches(matcher, arguments, &mut bindings)? == Some(arguments.len()) {
@@ -319,7 +356,10 @@ impl Expander<'_> {
         for piece in pieces {
             self.spend(usize::from(!matches!(piece, Piece::Variable(..))))?;
             match piece {
-                Piece::Token(token) => output.push(self.marked(*token)),
+                Piece::Token(token) => {
+                    self.spend(token.text.len() / BYTES_PER_TOKEN)?;
+                    output.push(self.marked(*token));
+                }
                 Piece::Group(open, close, inside) => {
                     let pos = self.marked(*open).pos;
                     enclose(output, (&open.text, &close.text), pos, |output| {
@@ -334,7 +374,10 @@ impl Expander<'_> {
                 }
                 Piece::Variable(dollar, name, _) => match lookup(bindings, name.text, indices) {
                     Some(&Binding::One(tokens, fragment)) => {
-                        self.spend(tokens.len().max(1))?;
+                        let excess = tokens
+                            .iter()
+                            .map(|token| token.text.len() / BYTES_PER_TOKEN);
+                        self.spend(tokens.len().max(1) + excess.sum::<usize>())?;
                         substitute(tokens, fragment, output);
                     }
                     // A variable of a macro that this one defines.

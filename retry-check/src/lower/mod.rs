@@ -7,6 +7,8 @@ mod attributes;
 mod calls_in_macros;
 mod expressions;
 mod fragments;
+mod inner_items;
+mod item_macros;
 mod items;
 mod lexer;
 mod macro_rules;
@@ -18,6 +20,7 @@ mod skeleton;
 mod source;
 mod tokens;
 mod types;
+mod usage;
 mod weight;
 
 pub mod facts;
@@ -26,7 +29,8 @@ pub mod tree;
 
 pub use expressions::{MacroScope, ResolvedMacro, body};
 pub use failures::TESTING_LOOP;
-pub use items::{Context, expand_items, file, foreign_macro_items, included_path};
+pub use item_macros::{Context, expand_items, foreign_macro_items, included_path};
+pub use items::file;
 pub use macro_rules::MacroRules;
 pub use outline::{Mention, STORING};
 pub use tokens::dollar_crate_index;

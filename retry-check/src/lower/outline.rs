@@ -1,5 +1,6 @@
 //! One fast pass over a file's tokens: where its brackets close, and which words a body mentions.
 
+use std::cell::Cell;
 use std::hash::Hasher;
 use std::ops::Range;
 
@@ -55,6 +56,8 @@ pub struct Outline<'t> {
     pub(super) text: &'t str,
     pub(super) lexemes: Vec<Lexeme>,
     line_starts: Vec<usize>,
+    /// The line, column and offset last asked for; generated code can be all on one line.
+    cursor: Cell<(u32, u32, usize)>,
 }
 
 impl<'t> Outline<'t> {
@@ -108,23 +111,36 @@ impl<'t> Outline<'t> {
             text,
             lexemes,
             line_starts,
+            cursor: Cell::default(),
         })
     }
 
     /// The byte offset of a line (from 1) and column (in characters, from 0).
     pub fn offset(&self, line: u32, column: u32) -> usize {
-        let start = self.line_starts[line as usize - 1];
-        let rest = &self.text[start..];
-        match rest.get(..column as usize) {
-            Some(before) if before.is_ascii() => start + before.len(),
-            _ => {
-                start
-                    + rest
-                        .char_indices()
-                        .nth(column as usize)
-                        .map_or(rest.len(), |(at, _)| at)
-            }
-        }
+        let (known, start) = match self.cursor.get() {
+            (last_line, known, start) if last_line == line => (known, start),
+            _ => (0, self.line_starts[line as usize - 1]),
+        };
+        let (before, after) = self.text.split_at(start);
+        let distance = column.abs_diff(known) as usize;
+        let offset = if column < known {
+            start
+                - before
+                    .chars()
+                    .rev()
+                    .take(distance)
+                    .map(char::len_utf8)
+                    .sum::<usize>()
+        } else {
+            start
+                + after
+                    .chars()
+                    .take(distance)
+                    .map(char::len_utf8)
+                    .sum::<usize>()
+        };
+        self.cursor.set((line, column, offset));
+        offset
     }
 
     /// The words in a range of bytes.

@@ -61,6 +61,7 @@ impl Token {
         match self.kind {
             Kind::Word => Shape::of_word(&self.text),
             Kind::Literal => Shape::Literal,
+            Kind::Punct { joint: true } if self.is("|") => Shape::JointBar,
             Kind::Punct { .. } => Shape::Punct(self.text.as_bytes()[0]),
             Kind::Open { .. } => Shape::Open,
             Kind::Close => Shape::Close {
@@ -156,4 +157,16 @@ pub fn mentions(tokens: &[Token]) -> impl Iterator<Item = Mention> {
         .map(|token| Mention::of(token.text.trim_start_matches("r#")))
         .chain(fields)
         .chain(has_loop.then(|| Mention::of(super::TESTING_LOOP)))
+}
+
+/// Each `#[retry(policy = ..)]` among the tokens, by the index of its `#`.
+pub fn retry_attributes(tokens: &[Token]) -> impl Iterator<Item = usize> {
+    let is_attribute = |&index: &usize| {
+        let has = |group: &[Token], word| group.iter().any(|token| token.is(word));
+        tokens[index].is("#")
+            && trees(&tokens[index + 1..]).next().is_some_and(|group| {
+                group[0].is("[") && has(group, "retry") && has(group, "policy")
+            })
+    };
+    (0..tokens.len()).filter(is_attribute)
 }

@@ -26,6 +26,7 @@ pub struct Body {
     pub fallback: Option<ExprId>,
     pub expansions: Vec<Expansion>,
     pub faults: Vec<Fault>,
+    pub(super) usage: std::sync::OnceLock<Box<super::usage::Usage>>,
 }
 
 #[derive(Debug)]

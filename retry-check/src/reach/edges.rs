@@ -1,5 +1,7 @@
 //! The calls that one piece of code makes.
 
+use rustc_hash::FxHashMap;
+
 use super::setting::{Setting, WIDE};
 use crate::analysis::Step;
 use crate::graph::{Call, Callees, Choice, Code, Instance, Task, Tasks};
@@ -40,7 +42,8 @@ struct Expander<'a> {
     owners: &'a Owners<'a>,
     instance: &'a Instance,
     body: &'a Body,
-    tasks: Tasks<'a>,
+    tasks: &'a Tasks,
+    operations: &'a Operations,
     /// The code being expanded, relative to which a call is in another task.
     region: ExprId,
     found: Expansion,
@@ -138,7 +141,27 @@ pub fn descend(
     )
 }
 
-pub fn expand(owners: &Owners<'_>, key: &Key) -> Expansion {
+/// The operation that each call of a retrying library is given.
+pub type Operations = FxHashMap<Call, ExprId>;
+
+pub fn operations(owners: &Owners<'_>) -> Operations {
+    let mut operations = Operations::default();
+    for (&function, sites) in &owners.sites {
+        for site in &sites.all {
+            if let Attempt::Operation(operation) = site.attempt(owners.graph, function) {
+                operations
+                    .entry(Call {
+                        function,
+                        expr: site.expr,
+                    })
+                    .or_insert(operation);
+            }
+        }
+    }
+    operations
+}
+
+pub fn expand(owners: &Owners<'_>, operations: &Operations, key: &Key) -> Expansion {
     let (program, instance) = (&owners.graph.program, key.instance());
     let function = instance.function;
     if let Key::Attempt(owner, _) = key
@@ -156,7 +179,8 @@ pub fn expand(owners: &Owners<'_>, key: &Key) -> Expansion {
         owners,
         instance,
         body,
-        tasks: Tasks::of(program, function),
+        tasks: owners.graph.tasks(function),
+        operations,
         region: body.root,
         found: Expansion::default(),
     };
@@ -219,7 +243,7 @@ impl Expander<'_> {
         let edge = Edge {
             to,
             call: self.call(expr),
-            task: self.tasks.at(self.region, expr),
+            task: self.tasks.at(self.body, self.region, expr),
             choice,
             repetition,
             setting: Setting::of(&self.owners.graph.program, self.call(expr), self.region),
@@ -333,18 +357,7 @@ impl Expander<'_> {
         {
             return;
         }
-        let sites = owners
-            .sites
-            .get(&function)
-            .into_iter()
-            .flat_map(|sites| &sites.all);
-        let operation = sites.filter(|site| site.expr == id).find_map(|site| {
-            if let Attempt::Operation(operation) = site.attempt(graph, function) {
-                Some(operation)
-            } else {
-                None
-            }
-        });
+        let operation = self.operations.get(&self.call(id)).copied();
         if operation.is_none() {
             self.add(id, graph.callees(self.instance, id), repetition);
         }

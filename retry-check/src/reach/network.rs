@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::edges::{Edge, Key, descend, expand};
+use super::edges::{Edge, Key, descend, expand, operations};
 use super::setting::MAX_FORKS;
 use crate::analysis::{Attempts, Step};
 use crate::graph::Instance;
@@ -12,10 +12,10 @@ use crate::owners::{Attempt, Owners};
 use crate::resolve::names::FnId;
 use crate::resolve::types::Ty;
 
-/// A function may have this many instances with types deeper than this. Beyond that a type is
-/// growing through recursion, and the open instance, which reaches all that they do, stands in.
-const MAX_DEEP_INSTANCES: u32 = 256;
-const DEEP: u32 = 8;
+/// A depth of types, and how many instances with deeper ones a function may have. Beyond that a
+/// type is growing through recursion, and the open instance, which reaches all that they do,
+/// stands in. Recursion that wraps in several ways multiplies long before it gets deep.
+const MAX_DEEP_INSTANCES: [(u32, u32); 2] = [(8, 256), (3, 16_384)];
 
 #[derive(Default)]
 pub struct Network {
@@ -23,13 +23,13 @@ pub struct Network {
     pub edges: Vec<Vec<Edge<usize>>>,
     pub unresolved: Vec<Step>,
     index: FxHashMap<Key, usize>,
-    deep_instances: FxHashMap<FnId, u32>,
+    deep_instances: FxHashMap<(FnId, u32), u32>,
 }
 
 impl Network {
     pub fn build(owners: &Owners<'_>) -> Self {
         let mut network = Self::default();
-        let attempts = attempts(owners);
+        let (attempts, operations) = (attempts(owners), operations(owners));
         let has_attributes = owners
             .placed
             .iter()
@@ -55,7 +55,7 @@ impl Network {
             let expansions: Vec<_> = new
                 .par_iter()
                 .with_max_len(2)
-                .map(|&node| expand(owners, &network.keys[node]))
+                .map(|&node| expand(owners, &operations, &network.keys[node]))
                 .collect();
             for (node, expansion) in new.into_iter().zip(expansions) {
                 let edges = expansion
@@ -102,10 +102,11 @@ impl Network {
             return node;
         }
         let Instance { function, generics } = key.instance().clone();
-        if generics.iter().map(Ty::depth).any(|depth| depth > DEEP) {
-            let count = self.deep_instances.entry(function).or_default();
+        let depth = generics.iter().map(Ty::depth).max().unwrap_or(0);
+        if let Some(&(deep, limit)) = MAX_DEEP_INSTANCES.iter().find(|(deep, _)| depth > *deep) {
+            let count = self.deep_instances.entry((function, deep)).or_default();
             *count += 1;
-            if *count > MAX_DEEP_INSTANCES {
+            if *count > limit {
                 *key.instance_mut() = owners.graph.open_instance(function);
             }
         }

@@ -58,8 +58,8 @@ impl Setting {
             is_enum
                 && arms.len() > 1
                 && arms
-                    .iter()
-                    .any(|arm| is_variant(&arm.pattern) && body.contains(arm.body, expr))
+                    .get(arms.partition_point(|arm| arm.body < expr))
+                    .is_some_and(|arm| is_variant(&arm.pattern) && body.contains(arm.body, expr))
         };
         let is_in_one_variant = body
             .ancestors(expr)

@@ -211,8 +211,13 @@ impl Collector<'_> {
             };
             let shown = self.workspace.display_path(path);
             let file = FileId(push(&mut self.definitions.files, shown.as_str().into()));
+            let inclusions = result.as_ref().map_or(0, |loaded| {
+                self.count_inclusion(&job.scope, &loaded.location)
+            });
             let reason = match result {
-                Ok(loaded) if self.is_included_too_often(&job.scope, &loaded.location) => {
+                // The first one too many has reported it.
+                Ok(_) if inclusions > MAX_INCLUSIONS + 1 => continue,
+                Ok(_) if inclusions > MAX_INCLUSIONS => {
                     format!("`{shown}` is part of its crate more than {MAX_INCLUSIONS} times")
                 }
                 Ok(loaded) => {
@@ -245,7 +250,7 @@ impl Collector<'_> {
         is_progress
     }
 
-    fn is_included_too_often(&mut self, scope: &Scope, location: &Location) -> bool {
+    fn count_inclusion(&mut self, scope: &Scope, location: &Location) -> u32 {
         let file = location
             .chain
             .as_ref()
@@ -256,7 +261,7 @@ impl Collector<'_> {
             .entry((self.definitions[scope.module].krate, file))
             .or_default();
         *count += 1;
-        *count > MAX_INCLUSIONS
+        *count
     }
 
     fn unread(&mut self, scope: &Scope, pos: Pos, reason: String) {
@@ -307,6 +312,7 @@ impl Collector<'_> {
                     depth,
                     &mut spent,
                     self.context(scope),
+                    &|words| self.definitions.writes_retry(words),
                 )
             };
             let items: Vec<_> = related.iter().map(expand).collect();
@@ -327,7 +333,11 @@ impl Collector<'_> {
         let calls = take(&mut self.calls);
         let expanded: Vec<_> = calls
             .par_iter()
-            .map(|(scope, call)| lower::foreign_macro_items(call, self.context(scope)))
+            .map(|(scope, call)| {
+                lower::foreign_macro_items(call, self.context(scope), &|words| {
+                    self.definitions.writes_retry(words)
+                })
+            })
             .collect();
         for ((scope, call), items) in calls.iter().zip(expanded) {
             if let Some(candidate) =

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::{Def, Definitions, Defs, FnId, MacroId, ModuleId, Namespace};
 use crate::lower::facts::Path;
-use crate::lower::{MacroScope, Name, Pos, ResolvedMacro};
+use crate::lower::{MacroScope, Mention, Name, Pos, ResolvedMacro};
 
 /// The macros that the body of one function sees.
 pub struct MacrosOf<'d>(pub &'d Definitions, pub FnId);
@@ -28,9 +28,28 @@ impl MacroScope for MacrosOf<'_> {
             is_local: definitions[found.module].function.is_some(),
         })
     }
+
+    fn writes_retry(&self, words: &[Mention]) -> bool {
+        self.0.writes_retry(words)
+    }
 }
 
 impl Definitions {
+    /// Whether a macro named by one of the sorted `words` has a `#[retry]`, or calls one that has.
+    pub(super) fn writes_retry(&self, words: &[Mention]) -> bool {
+        let (mut pending, mut others): (Vec<_>, Vec<_>) =
+            self.macros.iter().partition(|it| it.rules.has_retry);
+        while let Some(writer) = pending.pop() {
+            let name = Mention::of(&writer.name);
+            if words.binary_search(&name).is_ok() {
+                return true;
+            }
+            pending
+                .extend(others.extract_if(.., |it| it.rules.mentions.binary_search(&name).is_ok()));
+        }
+        false
+    }
+
     pub(super) fn resolve_macro(&self, scope: ModuleId, path: &Path) -> Option<MacroId> {
         if let Some(found) = path
             .as_name()

@@ -1,0 +1,88 @@
+//! Finds what the workspace stores in a field.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::{Call, CallGraph};
+use crate::lower::tree::{Body, Expr, ExprId};
+use crate::lower::{Mention, STORING};
+use crate::resolve::infer::{Field, Target};
+use crate::resolve::types::Kind;
+
+/// The expressions stored in each field, found once.
+pub type Writes = Mutex<FxHashMap<Field, Arc<OnceLock<Arc<[Call]>>>>>;
+
+impl CallGraph {
+    /// The expressions whose value is put in `field`, of whichever object.
+    pub(super) fn writes(&self, field: Field) -> Arc<[Call]> {
+        let cell = self
+            .writes
+            .lock()
+            .map(|mut writes| Arc::clone(writes.entry(field).or_default()))
+            .unwrap_or_default();
+        Arc::clone(cell.get_or_init(|| self.find_writes(field).into()))
+    }
+
+    fn find_writes(&self, field: Field) -> Vec<Call> {
+        let (program, names) = (&self.program, self.program.names());
+        let adt = &names[field.adt];
+        let variant = &adt.facts.variants[field.variant as usize];
+        let words = self.words(variant.has_named_fields.then_some(field.name.as_str()));
+        let mut functions = match adt.facts.is_enum {
+            true => self.mentioning(Mention::of(&variant.name)),
+            false => self.naming(field.adt),
+        };
+        functions.retain(|&function| !variant.has_named_fields || words.are_in(&names[function]));
+        functions.extend(
+            self.mentioning(Mention::of(&field.name).as_written_field())
+                .into_iter()
+                .filter(|_| variant.has_named_fields),
+        );
+        functions.sort_unstable();
+        functions.dedup();
+        let mut writes = Vec::new();
+        for function in functions {
+            let body = program.body(function);
+            let is_holder = |base| {
+                program
+                    .solver(function)
+                    .autoderef(program.inference(function).ty(base))
+                    .any(|step| step.kind() == Kind::Adt(field.adt))
+            };
+            let is_the_field = |place| matches!(body[place], Expr::Field(base, name) if name == field.name && is_holder(base));
+            let builds_it = |id| matches!(program.inference(function).target(id), Some(&Target::Constructor(adt, variant)) if (adt, variant) == (field.adt, field.variant));
+            for (id, expr) in body.all() {
+                let written = match expr {
+                    Expr::Struct { .. } | Expr::Call { .. } => {
+                        given_for(body, id, field).filter(|_| builds_it(id))
+                    }
+                    Expr::Assign { target, value, .. } => is_the_field(*target).then_some(*value),
+                    Expr::Method {
+                        name, arguments, ..
+                    } if STORING.contains(&name.as_str()) && arguments.len() > 1 => {
+                        (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some())
+                            .then(|| arguments[arguments.len() - 1])
+                    }
+                    _ => None,
+                };
+                writes.extend(written.map(|expr| Call { function, expr }));
+            }
+        }
+        writes
+    }
+}
+
+/// What a struct literal or a constructor's call gives for a field.
+pub(super) fn given_for(body: &Body, constructor: ExprId, field: Field) -> Option<ExprId> {
+    match &body[constructor] {
+        Expr::Struct { fields, .. } => fields
+            .iter()
+            .find(|(name, _)| *name == field.name)
+            .map(|&(_, value)| value),
+        _ => body
+            .arguments(constructor)
+            .get(field.name.parse::<usize>().ok()?)
+            .copied(),
+    }
+}
