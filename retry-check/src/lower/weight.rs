@@ -88,7 +88,9 @@ impl Level {
         match self.head {
             Head::Inside => Head::Outside,
             Head::HalfOr if previous == Shape::JointBar => Head::Outside,
-            Head::Either if previous.ends_operand() && !is_unsure && bar != Shape::JointBar => Head::Outside,
+            Head::Either if previous.ends_operand() && !is_unsure && bar != Shape::JointBar => {
+                Head::Outside
+            }
             Head::Either => Head::Either,
             _ if !previous.ends_operand() => Head::Inside,
             _ if is_unsure => Head::Either,

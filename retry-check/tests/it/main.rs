@@ -3,6 +3,7 @@
 mod catalogue;
 mod cli;
 mod fixture;
+mod limits;
 mod loops;
 mod manual;
 mod marks;
