@@ -223,7 +223,7 @@ impl<'a> Owners<'a> {
             &placed.calls,
             Reach::Along(calls),
         );
-        reading.map_or((Attempts::Limited(1), None), |reading| {
+        reading.map_or((placed.owner.attempts, placed.doubt.clone()), |reading| {
             (reading.attempts, reading.doubt)
         })
     }

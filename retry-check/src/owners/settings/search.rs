@@ -1,181 +1,34 @@
-//! Follows a client or a schedule back to where it is built, to read the count that is set there.
+//! Follows a client or a schedule back to where it is built, noting the settings on the way.
 
-mod runaway;
-
-use rustc_hash::FxHashMap;
-
-use super::catalogued::any_matches;
-use super::{Form, Reading, Site};
-use crate::analysis::{Attempts, Doubt};
-use crate::catalogue::{Argument, CallPattern, Count, Entry};
+use super::{Outcome, Search, has_setting};
+use crate::analysis::Attempts;
+use crate::catalogue::{Argument, CallPattern, Count};
 use crate::glob::glob_matches;
-use crate::graph::{Call, CallGraph, MAX_STEPS, Reach, Source, Tracer, Value};
+use crate::graph::{Source, Value};
 use crate::lower::tree::{Body, Expr, ExprId, LocalId};
 use crate::lower::{Name, Pos};
+use crate::owners::catalogued::any_matches;
 use crate::resolve::infer::Target;
 use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
-/// What one way of building the value comes to.
-#[derive(Clone, Copy, PartialEq)]
-enum Outcome {
-    Set(Attempts, FnId, Pos),
-    /// It is built here, and nothing sets the count.
-    Default(Attempts, FnId, Pos),
-    Unseen,
-}
-
-struct Search<'a> {
-    tracer: Tracer<'a>,
-    entry: &'a Entry,
-    /// The call being read; all of its arguments but the operation can configure it.
-    site: Call,
-    known: FxHashMap<Value, Vec<Outcome>>,
-    has_met_layer: bool,
-}
-
-pub fn read(
-    graph: &CallGraph,
-    entry: &Entry,
-    site: &Site<'_>,
-    function: FnId,
-    frames: &[Call],
-    reach: Reach<'_>,
-) -> Option<Reading> {
-    let program = &graph.program;
-    let body = program.body(function);
-    let mut search = Search {
-        tracer: Tracer::new(graph, reach),
-        entry,
-        site: Call {
-            function,
-            expr: site.expr,
-        },
-        known: FxHashMap::default(),
-        has_met_layer: false,
-    };
-    let at_site = Value::within(frames, function, site.expr);
-    // Settings can follow the call, as in `retry_fn(f).retries(3)`.
-    let is_receiver = |inner: ExprId| {
-        body.parent(inner).filter(|&outer| {
-            matches!(body[outer], Expr::Method { .. })
-                && body.arguments(outer)[0] == inner
-                && matches!(
-                    program.inference(function).target(outer),
-                    Some(Target::Foreign(None))
-                )
-        })
-    };
-    let last = std::iter::successors(Some(site.expr), |&inner| is_receiver(inner))
-        .last()
-        .unwrap_or(site.expr);
-    let outcomes = match entry.settings.is_empty() && entry.defaults.is_empty() {
-        true => vec![Outcome::Default(entry.attempts, function, site.pos)],
-        false => search.outcomes(&at_site.beside(last)),
-    };
-
-    let is_library = entry.operation.is_some();
-    let count = |outcome: &Outcome| match *outcome {
-        Outcome::Set(attempts, ..) | Outcome::Default(attempts, ..) => attempts,
-        // Whoever supplies a schedule chooses its length.
-        Outcome::Unseen if is_library => Attempts::Unknown,
-        Outcome::Unseen => entry.attempts,
-    };
-    let retrying: Vec<_> = outcomes
-        .iter()
-        .filter(|outcome| count(outcome) != Attempts::Limited(1))
-        .collect();
-    if entry.attempts == Attempts::Limited(1)
-        && !(search.has_met_layer && has_setting(&outcomes))
-        && !entry.layers.is_empty()
-    {
-        return None;
-    }
-    let decisive = retrying
-        .iter()
-        .copied()
-        .max_by_key(|outcome| (count(outcome).rank(), **outcome != Outcome::Unseen))
-        .or(outcomes.first())
-        .unwrap_or(&Outcome::Unseen);
-    let attempts = match count(decisive) {
-        // Another way of building it has a limit, so this may not be the one in use.
-        Attempts::Unbounded
-            if outcomes
-                .iter()
-                .any(|outcome| count(outcome) != Attempts::Unbounded) =>
-        {
-            Attempts::Unknown
-        }
-        attempts => attempts,
-    };
-    let name = &entry.name;
-    let mut reading = Reading::new(
-        attempts,
-        match decisive {
-            Outcome::Set(Attempts::Limited(1), ..) => {
-                format!("{name}, with its retries turned off")
-            }
-            Outcome::Set(Attempts::Unknown, ..) => {
-                format!("{name}, with a limit that cannot be read")
-            }
-            Outcome::Set(..) => format!("{name}, with a count set where it is built"),
-            Outcome::Default(..) => format!("{name}, by default"),
-            Outcome::Unseen => format!("{name}, whose settings are out of sight"),
-        },
-    );
-    let own_place = program.place(function, site.pos);
-    let ordered = retrying
-        .iter()
-        .copied()
-        .filter(|outcome| *outcome != decisive)
-        .chain([decisive]);
-    for outcome in ordered {
-        if let Outcome::Set(_, function, pos) | Outcome::Default(_, function, pos) = *outcome {
-            reading
-                .origins
-                .extend(Some(program.place(function, pos)).filter(|place| *place != own_place));
-        }
-    }
-    let reason = match retrying.iter().all(|outcome| **outcome == Outcome::Unseen) {
-        _ if retrying.is_empty() || is_library => None,
-        true => Some(
-            "where this client is built is out of sight, and its retries may be turned off there",
-        ),
-        false if retrying.len() < outcomes.len() => {
-            Some("this client is built in several places, and not all of them retry")
-        }
-        false => None,
-    };
-    reading.doubt = reason
-        .filter(|_| matches!(site.form, Form::Call(..)))
-        .map(|reason| Doubt {
-            place: own_place,
-            reason: reason.to_owned(),
-        });
-    reading.runaway_waits = entry
-        .powers
-        .as_ref()
-        .and_then(|powers| search.runaway(powers, &at_site, attempts));
-    Some(reading)
-}
-
 /// A call, path or field as a pattern sees it.
-struct Use<'b> {
+pub(super) struct Use<'b> {
     /// Empty if it is not known.
     krate: Name,
-    holder: Name,
-    name: Name,
+    pub holder: Name,
+    pub name: Name,
     /// Without a method's receiver.
-    arguments: &'b [ExprId],
-    pos: Pos,
+    pub arguments: &'b [ExprId],
+    pub pos: Pos,
 }
 
 impl<'a> Search<'a> {
-    fn outcomes(&mut self, value: &Value) -> Vec<Outcome> {
+    pub(super) fn outcomes(&mut self, value: &Value) -> Vec<Outcome> {
         if let Some(known) = self.known.get(value) {
             return known.clone();
         }
-        if self.known.len() > MAX_STEPS {
+        if self.known.len() > self.budget {
             return vec![Outcome::Unseen];
         }
         self.known.insert(value.clone(), Vec::new());
@@ -189,7 +42,7 @@ impl<'a> Search<'a> {
         outcomes
     }
 
-    fn search(&mut self, value: &Value) -> Vec<Outcome> {
+    pub(super) fn search(&mut self, value: &Value) -> Vec<Outcome> {
         let body = self.body(value);
         let mut found = Vec::new();
         if value.is_whole() {
@@ -235,15 +88,15 @@ impl<'a> Search<'a> {
         found
     }
 
-    fn is_site(&self, value: &Value) -> bool {
+    pub(super) fn is_site(&self, value: &Value) -> bool {
         (value.function, value.expr) == (self.site.function, self.site.expr)
     }
 
-    fn body(&self, value: &Value) -> &'a Body {
+    pub(super) fn body(&self, value: &Value) -> &'a Body {
         self.tracer.graph.program.body(value.function)
     }
 
-    fn site_pos(&self) -> Pos {
+    pub(super) fn site_pos(&self) -> Pos {
         self.tracer
             .graph
             .program
@@ -253,7 +106,7 @@ impl<'a> Search<'a> {
     }
 
     /// The expression as a use of something foreign.
-    fn use_at(&self, value: &Value) -> Option<Use<'a>> {
+    pub(super) fn use_at(&self, value: &Value) -> Option<Use<'a>> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
         let inference = program.inference(value.function);
         let arguments = body.arguments(value.expr);
@@ -298,7 +151,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn fits(&self, pattern: &CallPattern, value: &Value, used: &Use<'_>) -> bool {
+    pub(super) fn fits(&self, pattern: &CallPattern, value: &Value, used: &Use<'_>) -> bool {
         let graph = self.tracer.graph;
         let is_given = |literal: &str, argument: ExprId| {
             let Some(origin) = graph.only_origin(value.beside(argument)) else {
@@ -324,7 +177,7 @@ impl<'a> Search<'a> {
     }
 
     /// What `used` sets the count to, if it is a setting.
-    fn setting(&mut self, value: &Value, used: &Use<'_>) -> Option<Vec<Outcome>> {
+    pub(super) fn setting(&mut self, value: &Value, used: &Use<'_>) -> Option<Vec<Outcome>> {
         let is_layer = self
             .entry
             .layers
@@ -401,14 +254,19 @@ impl<'a> Search<'a> {
     }
 
     /// What holds before the call, if it is a method's.
-    fn of_receiver(&mut self, call: &Value) -> Option<Vec<Outcome>> {
+    pub(super) fn of_receiver(&mut self, call: &Value) -> Option<Vec<Outcome>> {
         let body = self.body(call);
         matches!(body[call.expr], Expr::Method { .. })
             .then(|| self.outcomes(&call.beside(body.arguments(call.expr)[0])))
     }
 
     /// Adds what statements such as `config.retries = 0;` set, and says if one always has run.
-    fn changes(&mut self, value: &Value, local: LocalId, found: &mut Vec<Outcome>) -> bool {
+    pub(super) fn changes(
+        &mut self,
+        value: &Value,
+        local: LocalId,
+        found: &mut Vec<Outcome>,
+    ) -> bool {
         let body = self.body(value);
         for (id, expr) in body
             .within(body.root)
@@ -466,7 +324,7 @@ impl<'a> Search<'a> {
         false
     }
 
-    fn of_field(
+    pub(super) fn of_field(
         &mut self,
         value: &Value,
         name: Name,
@@ -491,7 +349,7 @@ impl<'a> Search<'a> {
     }
 
     /// What the last argument that sets the count says, or else what they all do.
-    fn of_arguments(
+    pub(super) fn of_arguments(
         &mut self,
         value: &Value,
         arguments: &[ExprId],
@@ -511,7 +369,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether an argument's type can carry settings.
-    fn is_related(&self, value: &Value, argument: ExprId) -> bool {
+    pub(super) fn is_related(&self, value: &Value, argument: ExprId) -> bool {
         let program = &self.tracer.graph.program;
         let solver = program.solver(value.function);
         program
@@ -530,7 +388,7 @@ impl<'a> Search<'a> {
             })
     }
 
-    fn of_origin(&mut self, value: &Value, is_site: bool) -> Vec<Outcome> {
+    pub(super) fn of_origin(&mut self, value: &Value, is_site: bool) -> Vec<Outcome> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
         let used = self.use_at(value);
         let is_used = |pattern| {
@@ -600,10 +458,4 @@ impl<'a> Search<'a> {
         };
         if found.is_empty() { vec![built] } else { found }
     }
-}
-
-fn has_setting(outcomes: &[Outcome]) -> bool {
-    outcomes
-        .iter()
-        .any(|outcome| matches!(outcome, Outcome::Set(..)))
 }
