@@ -79,6 +79,7 @@ pub struct Placed {
     pub calls: Vec<Call>,
     pub owner: Owner,
     pub doubt: Option<Doubt>,
+    basis: Basis,
 }
 
 /// What a site's code and the calls that lead to it say.
@@ -89,6 +90,17 @@ struct Reading {
     origins: Vec<Place>,
     doubt: Option<Doubt>,
     runaway_waits: Option<Vec<Duration>>,
+    basis: Basis,
+}
+
+/// What a count rests on.
+#[derive(Clone, Copy, PartialEq)]
+enum Basis {
+    Code,
+    /// A setting of a client.
+    Setting,
+    /// The default of a client that is built out of sight.
+    Assumption,
 }
 
 impl Reading {
@@ -99,6 +111,7 @@ impl Reading {
             origins: Vec::new(),
             doubt: None,
             runaway_waits: None,
+            basis: Basis::Code,
         }
     }
 }
@@ -223,8 +236,10 @@ impl<'a> Owners<'a> {
             &placed.calls,
             Reach::Along(calls),
         );
-        reading.map_or((placed.owner.attempts, placed.doubt.clone()), |reading| {
-            (reading.attempts, reading.doubt)
-        })
+        reading
+            .filter(|reading| reading.basis != Basis::Assumption)
+            .map_or((placed.owner.attempts, placed.doubt.clone()), |reading| {
+                (reading.attempts, reading.doubt)
+            })
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::carriers::Carriers;
 use super::catalogued::any_matches;
 use super::helper::Helpers;
-use super::{Form, Owners, Placed, Site, Sites, attribute, catalogued, loops};
+use super::{Basis, Form, Owners, Placed, Site, Sites, attribute, catalogued, loops};
 use crate::analysis::{Attempts, Owner, OwnerKind, Place, UnknownPolicy};
 use crate::catalogue::{Catalogue, Entry};
 use crate::graph::{Call, CallGraph, Reach, Words};
@@ -88,6 +88,25 @@ pub fn find<'a>(
         .with_max_len(1)
         .filter_map(|(site, calls)| search.place(&sites[&site.0].all[site.1], site, calls))
         .collect();
+
+    // Where the workspace sets a count for some clients, a default says little of one out of sight.
+    let entry_of = |placed: &Placed| match sites[&placed.site.0].all[placed.site.1].form {
+        Form::Call(entry) => Some(std::ptr::from_ref(entry)),
+        _ => None,
+    };
+    let configured: FxHashSet<_> = placed
+        .iter()
+        .filter(|placed| placed.basis == Basis::Setting)
+        .filter_map(entry_of)
+        .collect();
+    for placed in placed
+        .iter_mut()
+        .filter(|placed| placed.basis == Basis::Assumption && placed.doubt.is_some())
+    {
+        if entry_of(placed).is_some_and(|entry| configured.contains(&entry)) {
+            placed.owner.attempts = Attempts::Unknown;
+        }
+    }
 
     // A layer is listed by itself only if no call was traced to it.
     let is_layer = |placed: &Placed| {
@@ -339,6 +358,7 @@ impl<'a> Search<'a, '_> {
             calls,
             owner,
             doubt: reading.doubt,
+            basis: reading.basis,
         })
     }
 

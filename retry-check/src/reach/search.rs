@@ -60,6 +60,9 @@ impl Edge<usize> {
             Repetition::Retried if self.setting.is_ignored && !is_declared => {
                 Some("a failure of this call is not passed up, so it does not cause a retry")
             }
+            Repetition::Retried if self.setting.is_optional && !is_declared => Some(
+                "whether this call is made depends on an argument, which the caller may never pass",
+            ),
             Repetition::Retried => None,
         }
     }

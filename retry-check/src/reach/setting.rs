@@ -4,7 +4,7 @@
 //! one. Under an owner that was only inferred, it is what keeps remote possibilities out.
 
 use crate::graph::Call;
-use crate::lower::tree::{Arm, Body, Expr, ExprId, Pat, never_returns};
+use crate::lower::tree::{Arm, Body, Expr, ExprId, LocalId, Operator, Origin, Pat, never_returns};
 use crate::resolve::Program;
 use crate::resolve::types::Kind;
 
@@ -15,11 +15,16 @@ pub const MAX_FORKS: u8 = 3;
 /// A way of this many calls, of which this many are conditional or dispatched, is a doubt.
 pub const REMOTE: (usize, usize) = (5, 2);
 
+/// How many of a block's first statements are searched for an early return.
+const MAX_GUARDS: usize = 16;
+
 /// A choice among more impls than this counts as two forks.
 pub const WIDE: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 pub struct Setting {
+    /// Whether an argument of its function decides if it is made.
+    pub is_optional: bool,
     /// Whether it is in one branch of an `if` or a `match`.
     pub is_conditional: bool,
     /// Whether it is made for only some variants of one of the workspace's enums.
@@ -71,12 +76,72 @@ impl Setting {
             .take_while(|&outer| outer <= region)
             .any(is_branch);
         Self {
+            is_optional: region == body.root && is_optional(body, expr),
             is_conditional,
             is_in_one_variant,
             is_ignored: !matches!(body[region], Expr::Loop(_)) && is_ignored(body, expr),
             is_ruled_out: false,
         }
     }
+}
+
+fn is_optional(body: &Body, call: ExprId) -> bool {
+    let is_option = |condition: ExprId| {
+        // A size or a threshold varies with the data, so both of its branches do occur.
+        if matches!(
+            body[condition],
+            Expr::Binary(
+                Operator::Less
+                    | Operator::LessOrEqual
+                    | Operator::Greater
+                    | Operator::GreaterOrEqual,
+                ..
+            )
+        ) {
+            return false;
+        }
+        let locals = body.locals_behind([condition]);
+        let is_given = |&local: &LocalId| {
+            matches!(body[local].origin, Origin::Parameter(_)) && body[local].name != "self"
+        };
+        // What has to be waited for or can fail is an outcome, whatever it was asked with.
+        let is_outcome = |source: ExprId| {
+            body.within(source)
+                .any(|(_, expr)| matches!(expr, Expr::Await(_) | Expr::Try(_)))
+        };
+        locals.iter().any(is_given)
+            && !locals
+                .iter()
+                .filter_map(|&local| body.scrutinee(local))
+                .chain([condition])
+                .any(is_outcome)
+    };
+    // A shortcut that returns the work of another call, as opposed to a guard against bad input.
+    let is_shortcut = |&statement: &ExprId| match body[statement] {
+        Expr::If {
+            condition,
+            then,
+            otherwise: None,
+        } => {
+            let mut returned = body.within(then).filter_map(|(_, expr)| {
+                if let Expr::Return(value) = expr {
+                    *value
+                } else {
+                    None
+                }
+            });
+            returned.any(|value| {
+                body.within(value)
+                    .any(|(_, expr)| matches!(expr, Expr::Await(_)))
+            }) && is_option(condition)
+        }
+        _ => false,
+    };
+    body.ancestors(call).any(|outer| match &body[outer] {
+        Expr::If { condition, .. } => !body.contains(*condition, call) && !matches!(&body[*condition], Expr::Let(pattern, _) if pattern.names_only(|name| name == "Ok" || name == "Err")) && is_option(*condition),
+        Expr::Block(block) => block.statements.iter().take_while(|&&statement| statement < call).take(MAX_GUARDS).any(is_shortcut),
+        _ => false,
+    })
 }
 
 fn is_ignored(body: &Body, call: ExprId) -> bool {

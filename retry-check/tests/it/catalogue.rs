@@ -128,7 +128,7 @@ fn a_client_nests_for_certain_only_if_it_is_seen_to_retry() {
         fixture.findings(),
         [
             "nested-retry app::built > app::built = 6",
-            "possible-nested-retry app::given > app::given = 6",
+            "possible-nested-retry app::given > app::given = ?",
         ]
     );
 }

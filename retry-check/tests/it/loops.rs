@@ -94,6 +94,31 @@ fn a_failure_that_is_turned_into_success_is_a_doubt() {
 }
 
 #[test]
+fn a_call_that_an_argument_decides_is_a_doubt() {
+    let items = |body| {
+        format!(
+            "async fn middle() -> Result<()> {{ put(&[], false).await }} async fn put(data: &[u8], is_large: bool) -> Result<()> {{ {body} }}"
+        )
+    };
+    check_through(
+        &items("if data.is_empty() { return Ok(()); } inner().await"),
+        ERROR,
+    );
+    check_through(
+        &items("if data.len() > 9 { inner().await } else { send().await }"),
+        ERROR,
+    );
+    check_through(
+        &items("if is_large { inner().await } else { send().await }"),
+        WARNING,
+    );
+    check_through(
+        &items("if !is_large { return send().await; } inner().await"),
+        WARNING,
+    );
+}
+
+#[test]
 fn restarting_a_service_is_a_doubt() {
     check_through(
         "async fn middle() -> Result<()> { loop { if std::env::args().len() > 1 { return Ok(()); } inner().await?; } }",

@@ -224,9 +224,11 @@ impl Subject<'_> {
             .iter()
             .any(|end| end.state.failure == Some(test) && end.exit != Exit::Again);
         let continuing = self.visited(succeeded().filter(|end| end.exit == Exit::Again));
-        let paces_failures = failing.iter().any(|&id| {
-            continuing.binary_search(&id).is_err() && (self.is_wait(id) || self.is_step(id))
-        });
+        let is_counted = matches!(self.looping.head, Head::For(_, source) if matches!(self.body[source], Expr::Range { .. }));
+        let paces_failures = is_counted
+            || failing.iter().any(|&id| {
+                continuing.binary_search(&id).is_err() && (self.is_wait(id) || self.is_step(id))
+            });
         let returns_result = leaves().any(|at| matches!(self.body[at], Expr::Return(Some(value)) | Expr::Break(_, Some(value)) if self.is_made_from(value, test)));
         (gives_up && paces_failures && returns_result
             || self.empties_its_condition(&continuing, failing))

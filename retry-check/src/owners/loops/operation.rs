@@ -196,7 +196,7 @@ impl Subject<'_> {
         let tested = self.sources(test);
         self.sources(value)
             .iter()
-            .any(|source| tested.contains(source))
+            .any(|&source| tested.contains(&source) || self.body.contains(source, test))
     }
 
     /// Whether `test` is held against a variant, or asked a question, with such a name.

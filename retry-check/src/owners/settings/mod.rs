@@ -5,7 +5,7 @@ mod search;
 
 use rustc_hash::FxHashMap;
 
-use super::{Form, Reading, Site};
+use super::{Basis, Form, Reading, Site};
 use crate::analysis::{Attempts, Doubt};
 use crate::catalogue::Entry;
 use crate::graph::{Call, CallGraph, MAX_STEPS, Reach, Tracer, Value};
@@ -131,6 +131,11 @@ pub fn read(
             Outcome::Unseen => format!("{name}, whose settings are out of sight"),
         },
     );
+    reading.basis = match decisive {
+        Outcome::Set(..) => Basis::Setting,
+        Outcome::Default(..) => Basis::Code,
+        Outcome::Unseen => Basis::Assumption,
+    };
     let own_place = program.place(function, site.pos);
     let ordered = retrying
         .iter()

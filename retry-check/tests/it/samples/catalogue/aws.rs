@@ -40,7 +40,7 @@ async fn on_one_call(client: &Client) {
     let once = aws_sdk_s3::Config::builder().retry_config(RetryConfig::disabled());
     client.list_buckets().customize().config_override(once).send().await; //~ 1
     let elsewhere = aws_sdk_s3::Config::builder().force_path_style(true);
-    client.list_buckets().customize().config_override(elsewhere).send().await; //~ 3
+    client.list_buckets().customize().config_override(elsewhere).send().await; //~ unknown
 }
 
 async fn without_the_loader() {

@@ -21,7 +21,7 @@ async fn remote(path: &Path, url: &url::Url) -> object_store::Result<()> {
     MicrosoftAzureBuilder::new().with_retry(off).build()?.head(path).await?; //~ 1
     HttpBuilder::new().with_retry(RetryConfig::default()).build()?.delete(path).await?; //~ 11
     let (store, path) = object_store::parse_url(url)?;
-    store.get(&path).await?; //~ 11
+    store.get(&path).await?; //~ unknown
     let inner = AmazonS3Builder::new().with_retry(three).build()?;
     PrefixStore::new(inner, "p").get(&path).await?; //~ 3
     Ok(())
@@ -36,6 +36,6 @@ async fn local(path: &Path) {
 }
 
 pub async fn given(store: Arc<dyn ObjectStore>, generic: impl ObjectStore, path: &Path) {
-    store.list_with_delimiter(None).await; //~ 11
-    generic.get_range(path, 0..1).await; //~ 11
+    store.list_with_delimiter(None).await; //~ unknown
+    generic.get_range(path, 0..1).await; //~ unknown
 }

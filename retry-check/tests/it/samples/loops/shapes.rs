@@ -169,3 +169,15 @@ async fn failure_as_false() {
         sleep(PAUSE).await;
     }
 }
+
+async fn or_after_losing_a_race(epoch: &std::sync::atomic::AtomicU8) -> Result<u8> {
+    for _ in 0..3 { //~ 3
+        let opened = match send().await {
+            Ok(opened) => opened,
+            Err(error) if error.to_string() == "contended" => continue,
+            Err(error) => return Err(error),
+        };
+        if epoch.load(std::sync::atomic::Ordering::SeqCst) == opened { return Ok(opened); }
+    }
+    todo!()
+}
