@@ -1,5 +1,6 @@
 //! What reading the code established. Rules turn this into findings.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,8 @@ pub struct Analysis {
     pub enclosures: Vec<Enclosure>,
     /// Attributes that name no declared policy.
     pub unknown_policies: Vec<UnknownPolicy>,
+    /// The `[[owner]]` tables that match nothing.
+    pub unused_entries: Vec<Declaration>,
     /// Code that could not be read.
     pub unread: Vec<Unread>,
     /// Calls inside an owner's attempt whose target is not known.
@@ -197,6 +200,17 @@ pub struct UnknownPolicy {
     /// The package that holds it.
     pub package: PackageId,
     /// The name as written.
+    pub name: String,
+}
+
+/// An `[[owner]]` table of a `retry.toml`.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// The file.
+    pub config: ConfigId,
+    /// The bytes of its header.
+    pub span: Range<usize>,
+    /// What reports call it.
     pub name: String,
 }
 

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::analysis::{Analysis, Coverage, ResolvedCall, Unread};
+use crate::analysis::{Analysis, Coverage, Declaration, ResolvedCall, Unread};
 use crate::catalogue::Catalogue;
 use crate::graph::CallGraph;
 use crate::lower::Mention;
@@ -36,7 +36,18 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
                 .into_par_iter()
                 .for_each(|id| _ = graph.program.body(id));
         }
-        let mut analysis = reach::assemble(workspace, &owners::find(workspace, &graph, &catalogue));
+        let owners = owners::find(workspace, &graph, &catalogue);
+        let mut analysis = reach::assemble(workspace, &owners);
+        let unused = catalogue
+            .declared()
+            .filter(|(_, entry)| !owners.uses(entry));
+        analysis.unused_entries = unused
+            .map(|(config, entry)| Declaration {
+                config,
+                span: entry.span.clone(),
+                name: entry.name.clone(),
+            })
+            .collect();
         add_gaps(&graph.program, &mut analysis);
         // Freeing a large program piece by piece takes longer than anything left to do.
         rayon::spawn(move || drop(graph));

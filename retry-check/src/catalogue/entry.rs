@@ -34,6 +34,8 @@ pub const KEYS: [&str; 19] = [
 /// A retrying crate, client or function.
 #[derive(Debug)]
 pub struct Entry {
+    /// The bytes of its header.
+    pub span: std::ops::Range<usize>,
     /// What reports call it.
     pub name: String,
     /// Library or client for a built-in entry, and declared for a user's.
@@ -118,6 +120,7 @@ impl Entry {
             true => (list(table, "functions", item_path)?, Vec::new()),
         };
         let entry = Self {
+            span: table.span(),
             name: text("name")?
                 .or_else(|| written.iter().chain(&paths).chain(&inside).next().cloned())
                 .unwrap_or_default(),

@@ -8,11 +8,13 @@ use retry_policy::reader::{self, Document};
 pub use entry::{Count, Entry, KEYS, Powers};
 pub use pattern::{Argument, CallPattern};
 
-use crate::workspace::{Error, PackageId, Workspace};
+use crate::workspace::{ConfigId, Error, PackageId, Workspace};
 
 /// Every entry, a user's before the built-in ones so that it can correct them.
 pub struct Catalogue {
     entries: Vec<Entry>,
+    /// The file of each of the user's entries.
+    configs: Vec<ConfigId>,
 }
 
 /// Reads the `[[owner]]` tables of a file.
@@ -29,15 +31,21 @@ pub fn read_entries(text: &str, is_built_in: bool) -> Result<Vec<Entry>, reader:
 impl Catalogue {
     /// Reads the built-in entries and those of the workspace's `retry.toml` files.
     pub fn read(workspace: &Workspace) -> Result<Self, Error> {
-        let mut entries = Vec::new();
-        for config in &workspace.configs {
+        let (mut entries, mut configs) = (Vec::new(), Vec::new());
+        for (id, config) in (0..).map(ConfigId).zip(&workspace.configs) {
             entries
                 .extend(read_entries(&config.text, false).map_err(|fault| config.invalid(fault))?);
+            configs.resize(entries.len(), id);
         }
         let built_in = read_entries(include_str!("owners.toml"), true)
             .expect("the built-in catalogue is valid");
         entries.extend(built_in);
-        Ok(Self { entries })
+        Ok(Self { entries, configs })
+    }
+
+    /// The user's entries, with their files.
+    pub fn declared(&self) -> impl Iterator<Item = (ConfigId, &Entry)> {
+        self.configs.iter().copied().zip(&self.entries)
     }
 
     /// The entries that hold for the code of each package, indexed by [`PackageId`].

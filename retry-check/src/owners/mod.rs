@@ -188,6 +188,15 @@ impl<'a> Owners<'a> {
         &self.sites[&placed.site.0].all[placed.site.1]
     }
 
+    /// Whether an entry describes some site, or names some function of the workspace.
+    pub fn uses(&self, entry: &Entry) -> bool {
+        let is_its = |site: &Site<'_>| matches!(site.form, Form::Call(own) | Form::Layer(own) | Form::Function(own) if std::ptr::eq(own, entry));
+        let program = &self.graph.program;
+        let is_corrected = |(id, _)| catalogued::any_matches(&entry.inside, &program.path(id));
+        self.sites.values().flat_map(|sites| &sites.all).any(is_its)
+            || !entry.inside.is_empty() && program.names().written_functions().any(is_corrected)
+    }
+
     /// The doubt that arises if just one of two owners retries nothing but refusals.
     pub fn covers_other_errors(&self, outer: usize, inner: usize) -> Option<Doubt> {
         let [outer, inner] = [outer, inner].map(|index| &self.placed[index]);

@@ -16,6 +16,7 @@ mod unpackaged_policy;
 mod unread_code;
 mod unsafe_replay;
 pub(crate) mod unused_allow;
+mod unused_owner;
 mod unused_policy;
 pub(crate) mod wording;
 
@@ -46,7 +47,7 @@ pub struct Rule {
 }
 
 /// Every rule, in the order of the documentation.
-pub static RULES: [&Rule; 14] = [
+pub static RULES: [&Rule; 15] = [
     &nested_retry::RULE,
     &possible_nested_retry::RULE,
     &deadline_exceeded::RULE,
@@ -59,6 +60,7 @@ pub static RULES: [&Rule; 14] = [
     &unread_code::RULE,
     &unused_policy::RULE,
     &unused_allow::RULE,
+    &unused_owner::RULE,
     &unpackaged_policy::RULE,
     &no_jitter::RULE,
 ];
