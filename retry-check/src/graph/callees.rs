@@ -7,10 +7,13 @@ use crate::lower::Name;
 use crate::lower::tree::{Expr, ExprId};
 use crate::resolve::infer::Target;
 use crate::resolve::names::{Container, FnId, ImplId, TraitId, named};
-use crate::resolve::types::{Fit, Kind, Solver, TraitKey, Ty};
+use crate::resolve::types::{Fit, Kind, Member, Solver, TraitKey, Ty};
 
 /// How many functions deep a `dyn` result is followed to the type behind it.
 const MAX_FACTORIES: u32 = 16;
+
+/// The functions through which a future, a stream or an iterator does its work.
+const DRIVERS: [&str; 4] = ["into_future", "next", "poll", "poll_next"];
 
 /// The code that one call, or one closure given to foreign code, runs.
 #[derive(Default)]
@@ -91,7 +94,7 @@ impl CallGraph {
         found
     }
 
-    /// What calling the value of `expr` runs.
+    /// What calling, awaiting or iterating the value of `expr` runs.
     pub fn invoked(&self, caller: &Instance, expr: ExprId) -> Callees {
         let (resolver, mut found) = (self.resolver(caller), Callees::default());
         resolver.invoke(&resolver.type_of(expr), &mut found);
@@ -163,8 +166,55 @@ impl CallGraph {
             || types.contains(&subject.kind())
     }
 
-    /// The arguments that a call of foreign code is taken to call in turn.
+    /// The functions, futures and iterators that a call sets going, apart from its own target.
     pub fn callbacks(&self, caller: &Instance, expr: ExprId) -> SmallVec<[ExprId; 2]> {
+        let mut values = self.functions_given(caller, expr);
+        values.extend(self.driven_at(caller, expr));
+        values
+    }
+
+    /// The values of the workspace's own future and iterator types that a call uses, or makes for use.
+    fn driven_at<'g>(&'g self, caller: &'g Instance, expr: ExprId) -> impl Iterator<Item = ExprId> {
+        let (program, resolver) = (&self.program, self.resolver(caller));
+        let (body, types) = (program.body(caller.function), &program.types);
+        let inference = program.inference(caller.function);
+        let is_consumed = move |value: ExprId| {
+            body.parent(value).is_some_and(|user| match &body[user] {
+                Expr::Await(_) | Expr::Loop(_) | Expr::Select(_) => true,
+                Expr::Macro { name, .. } => name.ends_with("join"),
+                _ => false,
+            })
+        };
+        let is_used = move |value: ExprId| match (value == expr, inference.target(expr)) {
+            (true, _) => {
+                is_consumed(expr)
+                    || body.all().any(|(id, user)| {
+                        matches!(user, Expr::Local(local) if body.initializer(*local) == Some(expr))
+                            && is_consumed(id)
+                    })
+            }
+            // The prelude asks for the output or the items of what it runs.
+            (false, Some(Target::Function(functions, _)))
+                if types.names.is_prelude(types.names[functions[0]].module) =>
+            {
+                let (known, function) = (&types.known, &types.names[functions[0]]);
+                matches!(function.container, Container::Trait(owner) if owner == known.iterator || owner == known.awaitable)
+                    || function.container == Container::Module
+                        && types
+                            .signature(functions[0])
+                            .result
+                            .any(&mut |part| matches!(part.kind(), Kind::Projection(_)))
+            }
+            _ => false,
+        };
+        let candidates = body.arguments(expr).iter().copied().chain([expr]);
+        candidates.filter(move |&value| {
+            !resolver.drivers(inference.ty(value)).is_empty() && is_used(value)
+        })
+    }
+
+    /// The arguments that a call of foreign code is taken to call in turn.
+    fn functions_given(&self, caller: &Instance, expr: ExprId) -> SmallVec<[ExprId; 2]> {
         let (program, resolver) = (&self.program, self.resolver(caller));
         let (body, types) = (program.body(caller.function), &program.types);
         let modelled = match program.inference(caller.function).target(expr) {
@@ -175,6 +225,11 @@ impl CallGraph {
             }
             Some(Target::Foreign(Some(function)))
                 if function.krate == "std" && function.name == "drop" =>
+            {
+                return SmallVec::new();
+            }
+            Some(Target::Foreign(None))
+                if body.name(expr).is_some_and(|name| name == "then_some") =>
             {
                 return SmallVec::new();
             }
@@ -275,6 +330,34 @@ impl Resolver<'_> {
             .collect()
     }
 
+    /// The workspace's functions that awaiting or iterating a value runs, with their arguments.
+    fn drivers(&self, ty: &Ty) -> Vec<Member> {
+        let types = self.solver.types;
+        let mut own = ty.without_references();
+        while matches!(own.kind(), Kind::Adt(adt) if types.is_prelude(adt) && matches!(types.names[adt].name.as_str(), "Box" | "Pin"))
+        {
+            own = own.argument(0).without_references();
+        }
+        if !matches!(own.kind(), Kind::Adt(adt) if !types.is_prelude(adt)) {
+            return Vec::new();
+        }
+        let keys = [types.known.awaitable, types.known.iterator].map(TraitKey::Read);
+        let impls = keys
+            .into_iter()
+            .flat_map(|key| self.solver.select(key, own, &[]));
+        impls
+            .map(|(id, generics)| Member {
+                functions: types.names[id]
+                    .functions
+                    .iter()
+                    .filter(|(name, _)| DRIVERS.contains(&name.as_str()))
+                    .map(|&(_, function)| function)
+                    .collect(),
+                generics,
+            })
+            .collect()
+    }
+
     fn invoke(&self, ty: &Ty, found: &mut Callees) {
         match ty.kind() {
             Kind::Closure(function, closure) => found.add(Code {
@@ -292,7 +375,19 @@ impl Resolver<'_> {
                 .find(|step| step.is_callable() || step.behind().is_some())
             {
                 Some(inner) => self.invoke(&inner, found),
-                None => found.is_unresolved = true,
+                None => {
+                    let drivers = self.drivers(ty);
+                    found.is_unresolved |= drivers.is_empty();
+                    for Member {
+                        functions,
+                        generics,
+                    } in &drivers
+                    {
+                        functions
+                            .iter()
+                            .for_each(|&function| self.add(function, generics, found));
+                    }
+                }
             },
         }
     }
@@ -413,7 +508,6 @@ impl Resolver<'_> {
         found: &mut Callees,
     ) {
         let types = self.solver.types;
-        let declaration = types.signature(declared);
         let mut written = named(&types.names[id].functions, types.names[declared].name).peekable();
         if written.peek().is_none() {
             let subject = self
@@ -426,23 +520,9 @@ impl Resolver<'_> {
             return self.add(declared, &generics, found);
         }
         for &function in written {
-            let signature = types.signature(function);
-            let own = (declaration.inherited..declaration.generics.len())
-                .map(|index| Ty::at(generics, index).clone());
-            let mut arguments: Vec<_> = impl_generics.iter().cloned().chain(own).collect();
-            arguments.resize(signature.generic_count(), Ty::UNKNOWN);
-            let parameters = signature
-                .parameters
-                .iter()
-                .zip(&declaration.parameters)
-                .skip(usize::from(types.names[function].facts.has_receiver));
-            for (parameter, given) in parameters.filter(|(parameter, _)| parameter.is_generic()) {
-                self.solver.unify(
-                    parameter,
-                    &self.solver.instantiate(given, generics),
-                    &mut arguments,
-                );
-            }
+            let arguments =
+                self.solver
+                    .arguments_in_impl(function, impl_generics, declared, generics);
             self.add(function, &arguments, found);
         }
     }

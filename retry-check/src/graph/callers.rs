@@ -7,7 +7,7 @@ use crate::lower::Mention;
 use crate::lower::tree::Expr;
 use crate::resolve::infer::Target;
 use crate::resolve::names::{Container, FnId};
-use crate::resolve::types::{Kind, Ty};
+use crate::resolve::types::{Kind, Solver, Ty};
 
 /// Beyond this many callers up, or instances of one function, the open instance stands for the rest.
 const MAX_HEIGHT: usize = 64;
@@ -36,6 +36,27 @@ impl CallGraph {
             }
             calls.into()
         })
+    }
+
+    /// The functions that name `function` without calling it, and the type of each such path.
+    fn uses_as_value(&self, function: FnId) -> impl Iterator<Item = (FnId, &Ty)> {
+        let name = self.program.names()[function].name;
+        self.possible_callers(function)
+            .into_iter()
+            .flat_map(move |holder| {
+                let body = self.program.body(holder);
+                let is_called = move |id| {
+                    body.parent(id).is_some_and(
+                        |call| matches!(body[call], Expr::Call { callee, .. } if callee == id),
+                    )
+                };
+                body.all()
+                    .filter(move |&(id, expr)| {
+                        matches!(expr, Expr::Path(path) if path.name() == name) && !is_called(id)
+                    })
+                    .map(move |(id, _)| (holder, self.program.inference(holder).ty(id)))
+                    .filter(move |(_, ty)| ty.kind() == Kind::Function(function))
+            })
     }
 
     fn possible_callers(&self, function: FnId) -> Vec<FnId> {
@@ -100,6 +121,21 @@ impl CallGraph {
                     instance.function == function && seen.insert(instance.clone())
                 }),
             );
+        }
+        for (holder, ty) in self.uses_as_value(function) {
+            let holders = if ty.is_generic() {
+                self.instances_above(holder, height + 1, known)
+            } else {
+                vec![self.open_instance(holder)]
+            };
+            let solver = Solver::new(&self.program.types, &[]);
+            let used = holders.iter().map(|holder| {
+                self.instance(
+                    function,
+                    solver.instantiate(ty, &holder.generics).arguments(),
+                )
+            });
+            instances.extend(used.filter(|instance| seen.insert(instance.clone())));
         }
         if instances.is_empty() || instances.len() > MAX_INSTANCES {
             instances.truncate(MAX_INSTANCES);

@@ -65,6 +65,10 @@ impl<T> Option<T> {
     fn is_some_and<F: Fn(T)>(self, f: F) -> bool;
     fn is_none_or<F: Fn(T)>(self, f: F) -> bool;
     fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn and<U>(self, other: Option<U>) -> Option<U>;
+    fn take_if<F: Fn(&mut T)>(&mut self, f: F) -> Self;
+    fn get_or_insert_default(&mut self) -> &mut T;
     fn or_else<F: Fn() -> Self>(self, f: F) -> Self;
     fn ok_or<E>(self, error: E) -> Result<T, E>;
     fn ok_or_else<E, F: Fn() -> E>(self, f: F) -> Result<T, E>;
@@ -91,6 +95,12 @@ impl<T, E> Result<T, E> {
     fn unwrap_or_else<F: Fn(E) -> T>(self, f: F) -> T;
     fn ok(self) -> Option<T>;
     fn err(self) -> Option<E>;
+    fn expect_err(self, message: _) -> E;
+    fn as_deref(&self) -> Result<&<T as Deref>::Target, &E>;
+    fn copied(self) -> Result<T::Owned, E>;
+    fn and<U>(self, other: Result<U, E>) -> Result<U, E>;
+    fn or<U>(self, other: Result<T, U>) -> Result<T, U>;
+    fn iter(&self) -> Iter<&T>;
     fn as_ref(&self) -> Result<&T, &E>;
     fn as_mut(&mut self) -> Result<&mut T, &mut E>;
     fn cloned(self) -> Result<T::Owned, E>;
@@ -114,9 +124,35 @@ impl<T, E> Result<T, E> {
     fn transpose(self) -> Option<Result<T::Item, E>>;
 }
 impl<T, E> IntoIterator for Result<T, E> { type Item = T; }
+trait Fallible { type Failure; }
+impl<T, E> Fallible for Result<T, E> { type Failure = E; }
 
 enum ControlFlow<B, C> { Break(B), Continue(C) }
 enum Poll<T> { Ready(T), Pending }
+enum Either<L, R> { Left(L), Right(R) }
+struct Reverse<T>(T);
+
+trait Pair { type First; type Second; }
+impl<A, B> Pair for (A, B) { type First = A; type Second = B; }
+
+// What foreign code's `map` gives, which may be an option, a result or an iterator.
+struct Mapped<T>(T);
+impl<T> Mapped<T> {
+    fn unwrap(self) -> T;
+    fn expect(self, message: _) -> T;
+    fn unwrap_or(self, other: T) -> T;
+    fn unwrap_or_default(self) -> T;
+    fn unwrap_or_else(self, f: _) -> T;
+    fn map_err(self, f: _) -> Self;
+    fn context(self, context: _) -> Self;
+    fn with_context(self, context: _) -> Self;
+    fn ok(self) -> Option<T>;
+    fn ok_or(self, error: _) -> Result<T>;
+    fn ok_or_else(self, f: _) -> Result<T>;
+}
+impl<T> Iterator for Mapped<T> { type Item = T; }
+impl<T> Future for Mapped<T> { type Output = T; }
+impl<T> Deref for Mapped<T> { type Target = T; }
 
 // Pointers.
 
@@ -138,6 +174,7 @@ macro_rules! pointers {
             fn unwrap_or_clone(this: Self) -> T;
         }
         impl<T> Deref for $name<T> { type Target = T; }
+        impl<T> AsRef<T> for $name<T> {}
     )*};
 }
 pointers!(Box Arc Rc);
@@ -179,6 +216,8 @@ impl<T> Guard<T> {
     fn unwrap_or_else(self, f: _) -> Self;
     fn map_err(self, f: _) -> Self;
     fn ok(self) -> Self;
+    fn clone(&self) -> T;
+    fn map<U, F: Fn(&T) -> &U>(this: Self, f: F) -> Guard<U>;
 }
 impl<T> Deref for Guard<T> { type Target = T; }
 use Guard as MutexGuard;
@@ -219,6 +258,10 @@ impl<T> RefCell<T> {
     fn get(&self) -> T;
     fn get_mut(&mut self) -> &mut T;
     fn take(&self) -> T;
+    fn replace(&self, value: T) -> T;
+    fn set(&self, value: T);
+    fn try_borrow(&self) -> Guard<T>;
+    fn try_borrow_mut(&self) -> Guard<T>;
     fn into_inner(self) -> T;
 }
 use RefCell as Cell;
@@ -246,7 +289,7 @@ impl<T> OnceLock<T> {
     fn get(&self) -> Option<&T>;
     fn get_mut(&mut self) -> Option<&mut T>;
     fn wait(&self) -> &T;
-    fn get_or_init(&self, f: _) -> &T;
+    fn get_or_init<U: Future<Output = T>, F: Fn() -> U>(&self, f: F) -> &T;
     fn get_or_try_init(&self, f: _) -> Result<&T>;
 }
 use OnceLock as OnceCell;
@@ -255,14 +298,15 @@ struct LocalKey<T>(T);
 impl<T> LocalKey<T> {
     fn with<R, F: Fn(&T) -> R>(&self, f: F) -> R;
     fn try_with<R, F: Fn(&T) -> R>(&self, f: F) -> Result<R>;
+    fn get(&self) -> T::Contents;
+    fn take(&self) -> T::Contents;
     fn scope<F>(&self, value: T, future: F) -> F;
     fn with_borrow<R, F: Fn(&T::Contents) -> R>(&self, f: F) -> R;
     fn with_borrow_mut<R, F: Fn(&mut T::Contents) -> R>(&self, f: F) -> R;
 }
-trait Contains { type Contents; }
-impl<T> Contains for RefCell<T> { type Contents = T; }
 
 fn take<T>(place: &mut T) -> T;
+fn forget<T>(value: T);
 fn replace<T>(place: &mut T, value: T) -> T;
 fn identity<T>(value: T) -> T;
 fn black_box<T>(value: T) -> T;
@@ -274,6 +318,7 @@ struct Vec<T>(T);
 impl<T> Vec<T> {
     fn new() -> Self;
     fn with_capacity(capacity: _) -> Self;
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self;
     fn from(items: Self) -> Self;
     fn push(&mut self, value: T);
     fn push_back(&mut self, value: T);
@@ -288,6 +333,7 @@ impl<T> Vec<T> {
     fn get(&self, index: _) -> Option<&T>;
     fn get_mut(&mut self, index: _) -> Option<&mut T>;
     fn first(&self) -> Option<&T>;
+    fn get_range(&self, range: _) -> Option<&Self>;
     fn first_mut(&mut self) -> Option<&mut T>;
     fn last(&self) -> Option<&T>;
     fn last_mut(&mut self) -> Option<&mut T>;
@@ -315,6 +361,11 @@ impl<T> Vec<T> {
     fn chunks_mut(&mut self, size: _) -> Iter<&mut Self>;
     fn chunks_exact(&self, size: _) -> Iter<&Self>;
     fn windows(&self, size: _) -> Iter<&Self>;
+    fn rchunks(&self, size: _) -> Iter<&Self>;
+    fn concat(&self) -> T;
+    fn append(&mut self, other: &mut Self);
+    fn extend_from_slice(&mut self, other: &Self);
+    fn into_sorted_vec(self) -> Self;
     fn map<U, F: Fn(T) -> U>(self, f: F) -> Vec<U>;
     fn retain<F: Fn(&T)>(&mut self, f: F);
     fn retain_mut<F: Fn(&mut T)>(&mut self, f: F);
@@ -337,6 +388,13 @@ impl<T> HashSet<T> {
     fn with_capacity(capacity: _) -> Self;
     fn from(items: Vec<T>) -> Self;
     fn insert(&mut self, value: T) -> bool;
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self;
+    fn extend<I: IntoIterator<Item = T>>(&mut self, items: I);
+    fn pop_first(&mut self) -> Option<T>;
+    fn pop_last(&mut self) -> Option<T>;
+    fn difference(&self, other: _) -> Iter<&T>;
+    fn intersection(&self, other: _) -> Iter<&T>;
+    fn union(&self, other: _) -> Iter<&T>;
     fn get(&self, value: _) -> Option<&T>;
     fn first(&self) -> Option<&T>;
     fn last(&self) -> Option<&T>;
@@ -364,6 +422,9 @@ impl<K, V> HashMap<K, V> {
     fn first_key_value(&self) -> Option<(&K, &V)>;
     fn last_key_value(&self) -> Option<(&K, &V)>;
     fn pop_first(&mut self) -> Option<(K, V)>;
+    fn pop_last(&mut self) -> Option<(K, V)>;
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self;
+    fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, entries: I);
     fn remove(&mut self, key: _) -> Option<V>;
     fn entry(&mut self, key: K) -> Entry<K, V>;
     fn keys(&self) -> Iter<&K>;
@@ -406,6 +467,7 @@ impl<K, V> Entry<K, V> {
     fn or_insert(self, value: V) -> &mut V;
     fn or_insert_with<F: Fn() -> V>(self, f: F) -> &mut V;
     fn or_default(self) -> &mut V;
+    fn or_insert_with_key<F: Fn(&K) -> V>(self, f: F) -> &mut V;
     fn and_modify<F: Fn(&mut V)>(self, f: F) -> Self;
 }
 struct Slot<K, V>(K, V);
@@ -496,6 +558,14 @@ trait Iterator {
     fn collect<C: FromIterator<Self::Item>>(self) -> C;
     fn try_collect<C: FromIterator<Self::Item::Item>>(self) -> Result<C>;
     fn collect_vec(self) -> Vec<Self::Item>;
+    fn unzip(self) -> (Vec<Self::Item::First>, Vec<Self::Item::Second>);
+    fn ready_chunks(self, size: _) -> Iter<Vec<Self::Item>>;
+    fn take_until(self, future: _) -> Iter<Self::Item>;
+    fn inspect_err(self, f: _) -> Iter<Self::Item>;
+    fn try_flatten(self) -> Iter<Self::Item::Item::Item>;
+    fn try_filter<F: Fn(&Self::Item::Item)>(self, f: F) -> Iter<Self::Item>;
+    fn try_filter_map<U, F: Fn(Self::Item::Item) -> U>(self, f: F) -> Iter<Result<U::Output::Item::Item>>;
+    fn select_next_some(&mut self) -> Async<Self::Item>;
 }
 use Iterator as DoubleEndedIterator;
 use Iterator as ExactSizeIterator;
@@ -507,6 +577,9 @@ struct Iter<T>(T);
 impl<T> Iterator for Iter<T> { type Item = T; }
 use Iter as IntoIter;
 type Peekable<I> = Iter<I::Item>;
+type Keys<K, V> = Iter<&K>;
+type Values<K, V> = Iter<&V>;
+use Iter as IterMut;
 type BoxStream<T> = Iter<T>;
 type LocalBoxStream<T> = Iter<T>;
 
@@ -518,8 +591,8 @@ fn repeat_with<T, F: Fn() -> T>(f: F) -> Iter<T>;
 fn from_fn<T, F: Fn() -> Option<T>>(f: F) -> Iter<T>;
 fn successors<T, F: Fn(&T)>(first: Option<T>, f: F) -> Iter<T>;
 fn zip<A, B>(left: A, right: B) -> Iter<(A::Item, B::Item)>;
-fn unfold<S, U, F: Fn(S) -> U>(state: S, f: F) -> Iter<_>;
-fn try_unfold<S, U, F: Fn(S) -> U>(state: S, f: F) -> Iter<_>;
+fn unfold<S, U, F: Fn(S) -> U>(state: S, f: F) -> Iter<U::Output::Item::First>;
+fn try_unfold<S, U, F: Fn(S) -> U>(state: S, f: F) -> Iter<Result<U::Output::Item::Item::First>>;
 
 struct FuturesUnordered<F>(F);
 impl<F> FuturesUnordered<F> { fn new() -> Self; fn push(&mut self, future: F); fn push_back(&mut self, future: F); }
@@ -537,7 +610,7 @@ trait Future {
     fn and_then<U, F: Fn(Self::Output::Item) -> U>(self, f: F) -> Async<U::Output>;
     fn map_err(self, f: _) -> Self;
     fn inspect_err(self, f: _) -> Self;
-    fn or_else(self, f: _) -> Self;
+    fn or_else<F: Fn(Self::Output::Failure)>(self, f: F) -> Self;
     fn err_into(self) -> Self;
     fn shared(self) -> Self;
     fn into_future(self) -> Self;
@@ -555,6 +628,11 @@ type LocalBoxFuture<T> = Async<T>;
 type Ready<T> = Async<T>;
 
 fn ready<T>(value: T) -> Async<T>;
+fn ok<T, E>(value: T) -> Async<Result<T, E>>;
+fn err<T, E>(error: E) -> Async<Result<T, E>>;
+fn select<A, B>(a: A, b: B) -> Async<Either<(A::Output, B), (B::Output, A)>>;
+fn join3<A, B, C>(a: A, b: B, c: C) -> Async<(A::Output, B::Output, C::Output)>;
+fn try_join3<A, B, C>(a: A, b: B, c: C) -> Async<Result<(A::Output::Item, B::Output::Item, C::Output::Item)>>;
 fn lazy<T, F: Fn(_) -> T>(f: F) -> Async<T>;
 fn join<A, B>(a: A, b: B) -> Async<(A::Output, B::Output)>;
 fn try_join<A, B>(a: A, b: B) -> Async<Result<(A::Output::Item, B::Output::Item)>>;
@@ -594,13 +672,24 @@ use Runtime as Handle;
 // Channels.
 
 struct Sender<T>(T);
-impl<T> Sender<T> { fn send(&self, value: T) -> Result<()>; fn subscribe(&self) -> Receiver<T>; }
+impl<T> Sender<T> {
+    fn send(&self, value: T) -> Result<()>;
+    fn try_send(&self, value: T) -> Result<()>;
+    fn blocking_send(&self, value: T) -> Result<()>;
+    fn unbounded_send(&self, value: T) -> Result<()>;
+    fn subscribe(&self) -> Receiver<T>;
+    fn borrow(&self) -> Guard<T>;
+}
+use Sender as SyncSender;
 use Sender as UnboundedSender;
 
 struct Receiver<T>(T);
 impl<T> Receiver<T> {
+    fn new(inner: Self) -> Self;
     fn recv(&self) -> Option<T>;
     fn try_recv(&self) -> Option<T>;
+    fn recv_timeout(&self, limit: _) -> Option<T>;
+    fn try_iter(&self) -> Iter<T>;
     fn blocking_recv(&self) -> Option<T>;
     fn borrow(&self) -> Guard<T>;
     fn borrow_and_update(&self) -> Guard<T>;
@@ -609,6 +698,15 @@ impl<T> Receiver<T> {
 impl<T> Future for Receiver<T> { type Output = Result<T>; }
 impl<T> Iterator for Receiver<T> { type Item = T; }
 use Receiver as UnboundedReceiver;
+use Receiver as ReceiverStream;
+use Receiver as UnboundedReceiverStream;
 
 fn channel<T>(capacity: _) -> (Sender<T>, Receiver<T>);
 fn unbounded_channel<T>() -> (Sender<T>, Receiver<T>);
+use channel as bounded;
+use channel as sync_channel;
+use unbounded_channel as unbounded;
+
+// A function that differs from its namesakes is written with its module.
+fn watch_channel<T>(first: T) -> (Sender<T>, Receiver<T>);
+fn array_from_fn<T, F: Fn(usize) -> T>(f: F) -> Vec<T>;

@@ -8,6 +8,7 @@ mod loops;
 mod manual;
 mod marks;
 mod reports;
+mod resolution;
 mod rules;
 mod schema;
 mod waivers;

@@ -5,7 +5,7 @@ use super::{Inferrer, Target};
 use crate::lower::Name;
 use crate::lower::facts::{Path, TypeRef};
 use crate::lower::tree::{Expr, ExprId};
-use crate::resolve::names::{AdtId, Foreign, Namespace};
+use crate::resolve::names::{AdtId, Container, FnId, Foreign, Namespace, named};
 use crate::resolve::types::{Fit, Kind, Lineage, Member, Signature, Solver, TraitKey, Ty};
 
 /// Methods of the standard library's derived and blanket impls.
@@ -74,8 +74,11 @@ impl Inferrer<'_> {
                 self.construct(id, (ty, adt, variant), &fields, expected)
             }
             Named::Foreign(function) => {
-                self.untyped(arguments);
+                let given = self.untyped(arguments);
                 self.record(id, Target::Foreign(Some(function)));
+                if matches!(function.parent.as_str(), "Clone" | "ToOwned") {
+                    return Ty::at(&given, 0).without_references().clone();
+                }
                 let turbofish = path.segments.last().map_or(&[][..], |last| last.types());
                 self.own_result(turbofish)
                     .unwrap_or_else(|| Solver::result_of(function))
@@ -98,10 +101,6 @@ impl Inferrer<'_> {
     /// A foreign `parse::<Own>()` gives an `Own`, in a wrapper or not, and a guard acts as either.
     fn own_result(&self, turbofish: &[TypeRef]) -> Option<Ty> {
         let ty = self.written(turbofish.last()?);
-        self.in_guard(ty)
-    }
-
-    fn in_guard(&self, ty: Ty) -> Option<Ty> {
         self.types
             .has_own_part(&ty)
             .then(|| Ty::new(Kind::Adt(self.types.known.guard), [ty]))
@@ -159,12 +158,22 @@ impl Inferrer<'_> {
             })
             .collect();
         let mapped = || {
-            given
-                .first()
-                .filter(|function| name == "map" && function.is_callable())
-                .and_then(|function| {
-                    self.in_guard(self.solver.project(function, self.types.known.output))
-                })
+            let (known, first) = (&self.types.known, given.first()?);
+            let output = || {
+                first
+                    .is_callable()
+                    .then(|| self.solver.project(first, known.output))
+            };
+            let (wrapper, contents) = match name.as_str() {
+                "then_some" => (known.option, first.clone()),
+                "map" | "then" => (known.mapped, output()?),
+                "and_then" | "filter_map" | "find_map" | "map_while" => {
+                    (known.mapped, self.unwrapped(&output()?))
+                }
+                _ => return None,
+            };
+            let is_own = self.types.has_own_part(&contents);
+            is_own.then(|| Ty::new(Kind::Adt(wrapper), [contents]))
         };
         let method = if PASS_THROUGH.contains(&name.as_str()) {
             lineage.method
@@ -185,14 +194,7 @@ impl Inferrer<'_> {
             self.expr(callee, &Ty::new(Kind::Dyn, [bound]))
         } else {
             let callee = self.expr(callee, &Ty::UNKNOWN);
-            let bounds = self
-                .solver
-                .autoderef(&callee)
-                .flat_map(|step| self.solver.bounds_of(&step));
-            let bound = bounds
-                .into_iter()
-                .find(|bound| bound.kind() == callable)
-                .unwrap_or_default();
+            let bound = self.callable_bound(&callee);
             for (index, argument) in arguments.iter().enumerate() {
                 self.expr(*argument, Ty::at(bound.trait_arguments(), index));
             }
@@ -211,7 +213,11 @@ impl Inferrer<'_> {
                 Target::Unresolved
             },
         );
-        self.solver.project(&callee, self.types.known.output)
+        let is_guard =
+            |step: &Ty| step.without_references().kind() == Kind::Adt(self.types.known.guard);
+        let callee = self.solver.autoderef(&callee).find(|step| !is_guard(step));
+        self.solver
+            .project(&callee.unwrap_or_default(), self.types.known.output)
     }
 
     pub(super) fn method_call(
@@ -230,7 +236,16 @@ impl Inferrer<'_> {
         };
         let receiver = self.expr(arguments[0], &hint);
         let container = self.types.names[self.function].container;
-        if let Some(member) = self.solver.method(&receiver, name, self.module, container) {
+        let method = |name| self.solver.method(&receiver, name, self.module, container);
+        let is_slicing = name == "get"
+            && matches!(arguments, [_, index] if matches!(self.body[*index], Expr::Range { .. }));
+        let slicing = is_slicing
+            .then(|| method(Name::from("get_range")))
+            .flatten();
+        if let Some(member) = slicing
+            .filter(|member| self.solver.is_prelude(member))
+            .or_else(|| method(name))
+        {
             return self.call_member(
                 id,
                 self.complete(member, turbofish),
@@ -238,6 +253,12 @@ impl Inferrer<'_> {
                 &arguments[1..],
                 expected,
             );
+        }
+        if name == "into"
+            && let Some(conversion) = self.conversion(&receiver, expected)
+        {
+            self.record(id, conversion);
+            return expected.clone();
         }
         if let Some(lineage) = self.solver.lineage(&receiver) {
             return self.foreign_method(id, name, turbofish, &arguments[1..], lineage);
@@ -271,11 +292,30 @@ impl Inferrer<'_> {
         );
         match name.as_str() {
             "to_string" => self.types.known.string.clone(),
+            question if question.starts_with("is_") || question.starts_with("contains") => {
+                self.types.known.boolean.clone()
+            }
             // The prelude leaves out the `Result` of some calls, so there may be nothing to unwrap.
             "unwrap" | "expect" | "as_ref" => receiver,
             "into" if expected.kind() != Kind::Unknown && !expected.has_dyn() => expected.clone(),
-            _ => Ty::UNKNOWN,
+            _ => self.own_result(turbofish).unwrap_or_default(),
         }
+    }
+
+    /// The workspace's `From` impl that an `into` runs.
+    fn conversion(&self, source: &Ty, wanted: &Ty) -> Option<Target> {
+        if source.is_blank() || !self.types.has_own_part(wanted) {
+            return None;
+        }
+        let (from, source) = (
+            TraitKey::Read(self.types.known.from),
+            std::slice::from_ref(source),
+        );
+        let [(id, generics)] = &self.solver.select(from, wanted, source)[..] else {
+            return None;
+        };
+        let function = self.types.names[*id].functions.first()?.1;
+        Some(Target::Function([function].into(), generics[..].into()))
     }
 
     fn call_member(
@@ -313,7 +353,15 @@ impl Inferrer<'_> {
                 .zip(&hints)
                 .map(|(known, hint)| known.refine(hint))
                 .collect();
-            let wanted = self.expected_argument(signature, parameter, &known);
+            let mut wanted = self.expected_argument(signature, parameter, &known);
+            if position >= others.len() && !wanted.has_dyn() {
+                // `Fn` may be a supertrait of the bound.
+                let bounds = Solver::new(self.types, &signature.predicates)
+                    .bounds_of(parameter.without_references());
+                if !bounds.is_empty() {
+                    wanted = self.solver.instantiate(&Ty::new(Kind::Dyn, bounds), &known);
+                }
+            }
             let actual = self.expr(argument, &wanted);
             self.coerce(parameter, &actual, &mut generics);
         }
@@ -322,16 +370,44 @@ impl Inferrer<'_> {
             *slot = slot.refine(hint);
         }
         self.learn_collection(signature, &mut generics);
-        if let Some(&Expr::Local(local)) = receiver.map(|receiver| &self.body[receiver]) {
-            // `list.push(client)` is what tells the type of a `Vec::new()`.
-            let slot = &mut self.locals[local.0 as usize];
-            if slot.kind() == signature.self_type.kind() {
-                *slot = slot.refine(&signature.self_type.substitute(&generics));
-            }
+        if let Some(receiver) = receiver.filter(|_| signature.inherited > 0) {
+            self.learn(receiver, &signature.self_type.substitute(&generics));
         }
-        let result = self.solver.instantiate(&signature.result, &generics);
+        let result = self
+            .result_in_impl(functions[0], &generics)
+            .unwrap_or_else(|| self.solver.instantiate(&signature.result, &generics));
         self.record(id, Target::Function(functions, generics.into()));
         result
+    }
+
+    /// What a trait's function returns in the one impl that suits, which says more than the trait.
+    fn result_in_impl(&self, declared: FnId, generics: &[Ty]) -> Option<Ty> {
+        let (types, subject) = (self.types, generics.first()?);
+        let Container::Trait(owner) = types.names[declared].container else {
+            return None;
+        };
+        let (key, signature) = (TraitKey::Read(owner), types.signature(declared));
+        let is_open = |part: &Ty| matches!(part.kind(), Kind::Projection(_) | Kind::Dyn);
+        if !types.is_own_trait(key)
+            || !matches!(subject.kind(), Kind::Adt(_))
+            || !signature.output.any(&mut |part| is_open(part))
+        {
+            return None;
+        }
+        let [(id, of_impl)] = &self
+            .solver
+            .select(key, subject, &generics[1..signature.inherited])[..]
+        else {
+            return None;
+        };
+        let function = *named(&types.names[*id].functions, types.names[declared].name).next()?;
+        let arguments = self
+            .solver
+            .arguments_in_impl(function, of_impl, declared, generics);
+        Some(
+            self.solver
+                .instantiate(&types.signature(function).result, &arguments),
+        )
     }
 
     fn is_untyped_closure(&self, argument: ExprId) -> bool {
@@ -358,7 +434,7 @@ impl Inferrer<'_> {
     }
 
     /// Learns generic arguments from a value passed for `declared`, dereferenced as far as needed.
-    fn coerce(&self, declared: &Ty, actual: &Ty, generics: &mut [Ty]) {
+    pub(super) fn coerce(&self, declared: &Ty, actual: &Ty, generics: &mut [Ty]) {
         match (declared.kind(), actual.kind()) {
             _ if !declared.is_generic() => {}
             (Kind::Ref { .. }, Kind::Ref { .. }) => {
@@ -417,9 +493,7 @@ impl Inferrer<'_> {
                 }
                 _ => None,
             };
-            if let Some(actual) =
-                own_bound().or_else(|| self.types.is_own_trait(key).then(only_impl)?)
-            {
+            if let Some(actual) = own_bound().or_else(only_impl) {
                 bound
                     .trait_arguments()
                     .iter()

@@ -4,6 +4,7 @@ use super::{Inferrer, Target};
 use crate::lower::Name;
 use crate::lower::facts::TypeRef;
 use crate::lower::tree::{Arm, Bind, Block, Closure, Expr, ExprId, Head, Loop, Operator, Pat};
+use crate::resolve::names::{AdtId, Foreign};
 use crate::resolve::types::{Kind, TraitKey, Ty};
 
 const UNKNOWN: &Ty = &Ty::UNKNOWN;
@@ -40,9 +41,13 @@ impl Inferrer<'_> {
             Expr::Text(_) => self.types.known.text.clone(),
             Expr::Local(local) => {
                 self.wake(*local, expected);
-                self.locals[local.0 as usize].clone()
+                self.found.types[id.0 as usize] = self.locals[local.0 as usize].clone();
+                if !expected.has_dyn() {
+                    self.learn(id, expected);
+                }
+                self.found.ty(id).clone()
             }
-            Expr::Path(path) => self.path_value(id, path),
+            Expr::Path(path) => self.path_value(id, path, expected),
             Expr::Call {
                 callee, arguments, ..
             } => self.call(id, *callee, arguments, expected),
@@ -77,13 +82,24 @@ impl Inferrer<'_> {
             }
             Expr::Not(operand) => self.value(*operand),
             Expr::Binary(operator, left, right) => {
-                let (left, _) = (self.value(*left), self.value(*right));
+                let (left, right) = (self.value(*left), self.value(*right));
+                let overloaded = |name| {
+                    let key = TraitKey::Foreign(Foreign::package("std").child(Name::from(name)));
+                    self.solver.output_of(key, &left, &right)
+                };
+                let is_own = matches!(left.without_references().kind(), Kind::Adt(_));
+                let output = |name| {
+                    is_own
+                        .then(|| overloaded(name))
+                        .flatten()
+                        .unwrap_or_else(|| left.clone())
+                };
                 match operator {
-                    Operator::Add
-                    | Operator::Subtract
-                    | Operator::Multiply
-                    | Operator::Divide
-                    | Operator::Other => left,
+                    Operator::Add => output("Add"),
+                    Operator::Subtract => output("Sub"),
+                    Operator::Multiply => output("Mul"),
+                    Operator::Divide => output("Div"),
+                    Operator::Other => left,
                     _ => self.types.known.boolean.clone(),
                 }
             }
@@ -96,6 +112,8 @@ impl Inferrer<'_> {
                 let value = self.branch(*value, &before);
                 if let (Expr::Local(local), None) = (&body[*target], operator) {
                     self.locals[local.0 as usize] = self.types.join(&before, &value);
+                } else if operator.is_none() {
+                    self.learn(*target, &value);
                 }
                 Kind::Tuple.into()
             }
@@ -190,7 +208,7 @@ impl Inferrer<'_> {
         }
     }
 
-    fn wrapped(&self, wrapper: crate::resolve::names::AdtId, expected: &Ty) -> Ty {
+    fn wrapped(&self, wrapper: AdtId, expected: &Ty) -> Ty {
         if expected.is_blank() {
             Ty::UNKNOWN
         } else {
@@ -208,7 +226,7 @@ impl Inferrer<'_> {
     pub(super) fn unwrapped(&self, fallible: &Ty) -> Ty {
         let known = &self.types.known;
         match fallible.kind() {
-            Kind::Adt(adt) if adt == known.result || adt == known.option => {
+            Kind::Adt(adt) if [known.result, known.option, known.mapped].contains(&adt) => {
                 fallible.argument(0).clone()
             }
             _ => fallible.clone(),
@@ -237,14 +255,12 @@ impl Inferrer<'_> {
     }
 
     fn index(&mut self, base: ExprId, index: ExprId) -> Ty {
-        let (base, _) = (self.value(base), self.value(index));
+        let (base, key) = (self.value(base), self.value(index));
         if matches!(self.body[index], Expr::Range { .. }) {
             return base;
         }
-        let element = |step: Ty| {
-            Some(self.solver.project(&step, self.types.known.output))
-                .filter(|element| *element != step)
-        };
+        let indexing = TraitKey::Read(self.types.known.index);
+        let element = |step: Ty| self.solver.output_of(indexing, &step, &key);
         self.solver
             .autoderef(&base)
             .filter(|step| matches!(step.kind(), Kind::Adt(_)))
@@ -332,6 +348,15 @@ impl Inferrer<'_> {
         let actual = bind
             .value
             .map_or(Kind::Never.into(), |value| self.expr(value, &declared));
+        if let (Some(local), Some(value), Kind::Function(_)) =
+            (pattern.as_local(), bind.value, actual.kind())
+            && declared.is_blank()
+            && matches!(self.body[value], Expr::Path(_))
+            && actual.any(&mut Ty::is_blank)
+        {
+            self.waiting.insert(local, (value, self.module));
+            return Kind::Tuple.into();
+        }
         let is_fixed = bind.value.is_some()
             && pattern
                 .as_local()
@@ -380,19 +405,18 @@ impl Inferrer<'_> {
         }
     }
 
-    /// `expected` is a `dyn Fn(..)`, perhaps behind pointers.
-    fn closure(&mut self, id: ExprId, closure: &Closure, expected: &Ty) -> Ty {
+    /// The `Fn` bound of a type, perhaps behind pointers; unknown if it has none.
+    pub(super) fn callable_bound(&self, ty: &Ty) -> Ty {
         let callable = Kind::Bound(TraitKey::Read(self.types.known.callable));
-        let bound = self
-            .solver
-            .autoderef(expected)
-            .find_map(|step| {
-                self.solver
-                    .bounds_of(&step)
-                    .into_iter()
-                    .find(|bound| bound.kind() == callable)
-            })
-            .unwrap_or_default();
+        self.solver
+            .autoderef(ty)
+            .flat_map(|step| self.solver.bounds_of(&step))
+            .find(|bound| bound.kind() == callable)
+            .unwrap_or_default()
+    }
+
+    fn closure(&mut self, id: ExprId, closure: &Closure, expected: &Ty) -> Ty {
+        let bound = self.callable_bound(expected);
         for (index, parameter) in closure.parameters.iter().enumerate() {
             self.pattern(parameter, Ty::at(bound.trait_arguments(), index));
         }

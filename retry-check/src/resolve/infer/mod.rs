@@ -4,6 +4,7 @@
 
 mod calls;
 mod expressions;
+mod hindsight;
 mod paths;
 mod patterns;
 

@@ -17,7 +17,7 @@ pub(super) enum Named {
 
 impl Inferrer<'_> {
     /// The type of a path that is not being called.
-    pub(super) fn path_value(&mut self, id: ExprId, path: &Path) -> Ty {
+    pub(super) fn path_value(&mut self, id: ExprId, path: &Path, expected: &Ty) -> Ty {
         match self.named(path, Namespace::Value) {
             Named::Member(Member {
                 functions,
@@ -32,7 +32,26 @@ impl Inferrer<'_> {
                 }
                 ty
             }
-            Named::Member(member) => Ty::new(Kind::Function(member.functions[0]), member.generics),
+            Named::Member(Member {
+                functions,
+                mut generics,
+            }) => {
+                let (signature, bound) = (
+                    self.types.signature(functions[0]),
+                    self.callable_bound(expected),
+                );
+                for (declared, given) in signature.parameters.iter().zip(bound.trait_arguments()) {
+                    self.coerce(declared, given, &mut generics);
+                }
+                functions
+                    .iter()
+                    .fold(Kind::Never.into(), |joined, &function| {
+                        self.types.join(
+                            &joined,
+                            &Ty::new(Kind::Function(function), generics.iter().cloned()),
+                        )
+                    })
+            }
             Named::Constructor(ty, adt, variant)
                 if self.types.names[adt].facts.variants[variant as usize]
                     .fields
@@ -41,10 +60,19 @@ impl Inferrer<'_> {
                 self.record(id, Target::Constructor(adt, variant));
                 self.without_values(&ty)
             }
-            Named::Constructor(ty, adt, variant) => Ty::new(
-                Kind::Constructor(adt, variant),
-                ty.arguments().iter().cloned(),
-            ),
+            Named::Constructor(ty, adt, variant) => {
+                let (mut generics, bound) =
+                    (ty.arguments().to_vec(), self.callable_bound(expected));
+                let fields = &self.types.names[adt].facts.variants[variant as usize].fields;
+                for ((name, _), given) in fields.iter().zip(bound.trait_arguments()) {
+                    let declared = self
+                        .types
+                        .field_type(adt, variant, *name)
+                        .unwrap_or_default();
+                    self.coerce(&declared, given, &mut generics);
+                }
+                Ty::new(Kind::Constructor(adt, variant), generics)
+            }
             Named::Foreign(foreign) => Kind::ForeignValue(foreign).into(),
             Named::Nothing => Ty::UNKNOWN,
         }

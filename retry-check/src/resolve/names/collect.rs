@@ -381,14 +381,14 @@ impl Collector<'_> {
         let definitions = &mut self.definitions;
         let def = match (kind, scope.container) {
             (ItemKind::Function(facts), Container::Module) => {
-                Def::Function(self.add_function(scope, name, pos, facts))
+                Def::Function(self.add_function(scope, (name, pos, visible_in), facts))
             }
             (ItemKind::Function(facts), Container::Impl(id)) => {
-                let function = self.add_function(scope, name, pos, facts);
+                let function = self.add_function(scope, (name, pos, visible_in), facts);
                 return self.definitions[id].functions.push((name, function));
             }
             (ItemKind::Function(facts), Container::Trait(id)) => {
-                let function = self.add_function(scope, name, pos, facts);
+                let function = self.add_function(scope, (name, pos, visible_in), facts);
                 return self.definitions[id].functions.push((name, function));
             }
             (ItemKind::Alias(alias), Container::Impl(id)) => {
@@ -407,14 +407,20 @@ impl Collector<'_> {
                     ty: alias.1,
                 },
             ))),
-            (ItemKind::Adt(facts), _) => Def::Adt(AdtId(push(
-                &mut definitions.adts,
-                Adt {
-                    name,
-                    module,
-                    facts,
-                },
-            ))),
+            (ItemKind::Adt(facts), _) => {
+                // A glob can bind a variant's name.
+                definitions
+                    .bound_names
+                    .extend(facts.variants.iter().map(|variant| variant.name));
+                Def::Adt(AdtId(push(
+                    &mut definitions.adts,
+                    Adt {
+                        name,
+                        module,
+                        facts,
+                    },
+                )))
+            }
             (ItemKind::Module(declared), _) => {
                 Def::Module(self.add_module(scope, name, pos, declared))
             }
@@ -525,8 +531,7 @@ impl Collector<'_> {
     fn add_function(
         &mut self,
         scope: &Scope,
-        name: Name,
-        pos: Pos,
+        (name, pos, visible_in): (Name, Pos, Option<ModuleId>),
         mut facts: Box<facts::Function>,
     ) -> FnId {
         let blocks = take(&mut facts.blocks);
@@ -535,6 +540,7 @@ impl Collector<'_> {
             pos,
             module: scope.module,
             container: scope.container,
+            visible_in,
             facts,
             blocks: Vec::new(),
         };

@@ -139,6 +139,8 @@ pub struct Function {
     pub pos: Pos,
     pub module: ModuleId,
     pub container: Container,
+    /// The module that it is private to, if any.
+    pub visible_in: Option<ModuleId>,
     pub facts: Box<facts::Function>,
     /// The blocks of its body that declare items, by their opening brace.
     pub blocks: Vec<(Pos, ModuleId)>,

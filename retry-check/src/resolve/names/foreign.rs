@@ -141,6 +141,11 @@ impl Definitions {
         let child = parent.child(name);
         // Nearly every crate has an alias of this name.
         let is_modelled = child.parent.is_empty() && (child.is_basic() || name == "Result");
+        let name = match (parent.name.as_str(), name.as_str()) {
+            ("watch", "channel") => Name::from("watch_channel"),
+            ("array", "from_fn") => Name::from("array_from_fn"),
+            _ => name,
+        };
         let stand_in = is_modelled
             .then(|| self.in_prelude(name, namespace))
             .flatten();

@@ -236,7 +236,8 @@ impl Definitions {
         }
     }
 
-    fn sees(&self, viewer: ModuleId, visible_in: Option<ModuleId>) -> bool {
+    /// Whether code in `viewer` may use what is private to `visible_in`.
+    pub fn sees(&self, viewer: ModuleId, visible_in: Option<ModuleId>) -> bool {
         visible_in.is_none_or(|home| self.ancestors(viewer).any(|module| module == home))
     }
 

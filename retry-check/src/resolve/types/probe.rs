@@ -29,7 +29,15 @@ impl Solver<'_> {
         module: ModuleId,
         container: Container,
     ) -> Option<Member> {
-        let steps: Vec<_> = self.autoderef(receiver).collect();
+        let mut steps: Vec<_> = self.autoderef(receiver).collect();
+        // A `dyn` parameter is read as a generic one, but keeps the impls written for the `dyn`.
+        if let Some(last) = steps
+            .last()
+            .filter(|last| matches!(last.kind(), Kind::Param(_)))
+        {
+            let object = Ty::new(Kind::Dyn, self.bounds_of(last));
+            steps.extend((!self.types.impls_for(&object).is_empty()).then_some(object));
+        }
         let takes_self = |member: &Member| self.types.names[member.functions[0]].facts.has_receiver;
         let values = || {
             steps
@@ -38,7 +46,7 @@ impl Solver<'_> {
         };
         let inherent: Vec<_> = values()
             .flat_map(|step| self.inherent(step, name))
-            .filter(takes_self)
+            .filter(|member| takes_self(member) && self.is_visible(member, module))
             .collect();
         let forwarded: Vec<_> = values()
             .flat_map(|step| self.of_foreign_traits(step, name))
@@ -89,7 +97,21 @@ impl Solver<'_> {
                 }
             }
         }
-        doubtful
+        // Pinning is not tracked.
+        let is_pinned = |member: &Member| {
+            Ty::at(&self.types.signature(member.functions[0]).parameters, 0).kind()
+                == Kind::Adt(self.types.known.pin)
+        };
+        doubtful.or_else(|| inherent.into_iter().chain(forwarded).find(is_pinned))
+    }
+
+    /// A private method is passed over for one further along.
+    fn is_visible(&self, member: &Member, viewer: ModuleId) -> bool {
+        let names = &self.types.names;
+        let function = &names[member.functions[0]];
+        !matches!(function.container, Container::Impl(_))
+            || self.is_prelude(member)
+            || names.sees(viewer, function.visible_in)
     }
 
     /// The function or constant that `ty::name` names.
@@ -177,8 +199,9 @@ impl Solver<'_> {
     }
 
     fn inherent(&self, ty: &Ty, name: Name) -> Vec<Member> {
-        let mut found = self.of_impls(ty, name, |id| self.types.header(id).bound.is_none());
-        found.extend(self.of_bound(ty, &self.bounds_of(ty), name));
+        let is_inherent = |id| self.types.header(id).bound.is_none();
+        let (mut found, bounds) = (self.of_impls(ty, name, is_inherent), self.bounds_of(ty));
+        found.extend(self.of_bound(ty, &bounds, name));
         found
     }
 
@@ -241,14 +264,7 @@ impl Solver<'_> {
             .parameters
             .first()?
             .substitute(&member.generics);
-        // References that patterns and iterators add or drop are not tracked, so `&mut` may be `&`.
-        let same = |left: &Ty, right: &Ty| {
-            left.kind() == right.kind()
-                || matches!(
-                    (left.kind(), right.kind()),
-                    (Kind::Ref { mutable: true }, Kind::Ref { .. })
-                )
-        };
+        let same = |left: &Ty, right: &Ty| left.kind() == right.kind();
         let is_wrapped = declared
             != self
                 .self_type_of(member.functions[0])
@@ -296,7 +312,8 @@ impl Solver<'_> {
         is_being_implemented || self.types.names.is_trait_in_scope(caller.module, id)
     }
 
-    fn is_prelude(&self, member: &Member) -> bool {
+    /// Whether it is one of the stand-ins for basic crates.
+    pub fn is_prelude(&self, member: &Member) -> bool {
         self.types
             .names
             .is_prelude(self.types.names[member.functions[0]].module)

@@ -113,7 +113,15 @@ impl Types {
                 });
         let parameters = parameters.collect();
 
-        let output = scope.ty(&facts.output);
+        lift_inner_bounds(&mut predicates);
+
+        let mut output = scope.ty(&facts.output);
+        if let Container::Impl(block) = function.container
+            && matches!(self_type.kind(), Kind::Adt(_))
+            && let Some(bound) = &self.header(block).bound
+        {
+            output = with_trait(&output, &self_type, bound);
+        }
         let mut dyns = 0..;
         let mut note_origin = |dynamic: &Ty| {
             let origin = Ty::new(
@@ -162,5 +170,42 @@ impl Types {
             result,
             predicates,
         }
+    }
+}
+
+/// Restates `I: Iterator<Item: Bound>` and `Item = impl Bound` as `I::Item: Bound`.
+fn lift_inner_bounds(predicates: &mut Vec<(Ty, Ty)>) {
+    let mut next = 0;
+    while let Some((subject, bound)) = predicates.get(next).cloned() {
+        next += 1;
+        if !bound.has_dyn() {
+            continue;
+        }
+        let mut kept = Vec::new();
+        for part in bound.arguments() {
+            match (part.kind(), part.argument(0)) {
+                (Kind::Binding(name), inner) if inner.kind() == Kind::Dyn => {
+                    let projection = Ty::new(Kind::Projection(name), [subject.clone()]);
+                    predicates.extend(
+                        inner
+                            .bounds()
+                            .map(|inner| (projection.clone(), inner.clone())),
+                    );
+                }
+                _ => kept.push(part.clone()),
+            }
+        }
+        predicates[next - 1].1 = Ty::new(bound.kind(), kept);
+    }
+}
+
+/// Reads each `Self::Name` in an impl as `<Self as Trait>::Name`.
+fn with_trait(ty: &Ty, self_type: &Ty, bound: &Ty) -> Ty {
+    match (ty.kind(), ty.arguments()) {
+        _ if !ty.is_generic() => ty.clone(),
+        (Kind::Projection(_), [base]) if base == self_type => {
+            Ty::new(ty.kind(), [base.clone(), bound.clone()])
+        }
+        _ => ty.map(|part| with_trait(part, self_type, bound)),
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{Kind, Lineage, TraitKey, Ty, TypeScope, Types};
 use crate::lower::Name;
-use crate::resolve::names::{Foreign, ImplId, named};
+use crate::resolve::names::{FnId, Foreign, ImplId, named};
 
 /// Impls can refer to one another without end, so each question gets this much room.
 const MAX_DEPTH: u32 = 48;
@@ -56,9 +56,11 @@ impl<'a> Solver<'a> {
         match ty.kind() {
             _ if !ty.is_generic() => ty.clone(),
             Kind::Param(index) => Ty::at(generics, index as usize).clone(),
-            Kind::Projection(name) => {
-                self.project(&self.instantiate(ty.argument(0), generics), name)
-            }
+            Kind::Projection(name) => self.project_in(
+                &self.instantiate(ty.argument(0), generics),
+                &ty.argument(1).substitute(generics),
+                name,
+            ),
             _ => ty.map(|argument| self.instantiate(argument, generics)),
         }
     }
@@ -67,7 +69,7 @@ impl<'a> Solver<'a> {
     pub fn bounds_of(&self, ty: &Ty) -> Vec<Ty> {
         let mut bounds: Vec<Ty> = match ty.kind() {
             Kind::Dyn => ty.bounds().cloned().collect(),
-            Kind::Param(_) | Kind::Projection(_) => self
+            _ if ty.is_generic() => self
                 .predicates
                 .iter()
                 .filter(|(subject, _)| subject == ty)
@@ -140,15 +142,20 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// The associated type `name` of `ty`. The prelude adds two: `Owned` is what a reference
-    /// refers to, and `Success` is what a `Result` holds, or else the type itself.
+    /// The associated type `name` of `ty`. The prelude adds three: `Owned` is what a reference
+    /// refers to, `Success` what a `Result` holds and `Contents` what a cell does, or else the type.
     pub fn project(&self, ty: &Ty, name: Name) -> Ty {
         let known = &self.types.known;
         match (ty.kind(), name.as_str()) {
             (Kind::Unknown | Kind::Never, _) => return Ty::UNKNOWN,
             (Kind::Ref { .. }, "Owned" | "Target") => return ty.argument(0).clone(),
             (Kind::Adt(adt), "Success") if adt == known.result => return ty.argument(0).clone(),
-            (_, "Owned" | "Success") => return ty.clone(),
+            (Kind::Adt(adt), "Contents")
+                if self.types.is_prelude(adt) && self.types.names[adt].name == "RefCell" =>
+            {
+                return ty.argument(0).clone();
+            }
+            (_, "Owned" | "Success" | "Contents") => return ty.clone(),
             (Kind::Derived(lineage), "Output") if !lineage.method.is_empty() => {
                 return Kind::Derived(Lineage {
                     awaited: lineage.method,
@@ -157,6 +164,8 @@ impl<'a> Solver<'a> {
                 .into();
             }
             (Kind::Derived(_), _) => return ty.clone(),
+            // The prelude's locks give their guard at once, whatever awaiting the contents would give.
+            (Kind::Adt(adt), "Output") if adt == known.guard => return ty.clone(),
             (Kind::Closure(..), "Output") => return ty.argument(0).clone(),
             (Kind::Function(id), "Output") => {
                 return self
@@ -194,6 +203,18 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// `<ty as bound>::name`, where the bound may be unknown.
+    fn project_in(&self, ty: &Ty, bound: &Ty, name: Name) -> Ty {
+        let of_impl = || {
+            let Kind::Bound(key) = bound.kind() else {
+                return None;
+            };
+            let (id, generics) = self.select(key, ty, bound.trait_arguments()).pop()?;
+            self.deeper(|| self.type_in_impl(id, name, &generics))
+        };
+        of_impl().unwrap_or_else(|| self.project(ty, name))
+    }
+
     /// The type of what a foreign function returns.
     pub fn result_of(function: Foreign) -> Ty {
         let root = if function.parent.is_empty() {
@@ -224,40 +245,98 @@ impl<'a> Solver<'a> {
             .map(|&id| TraitKey::Read(id))
             .filter(|&key| types.is_own_trait(key));
         let blanket = own_traits.flat_map(|key| types.impls_of_for(key, ty));
+        // An element is not what awaiting or calling a collection gives.
+        let indexing = Some(TraitKey::Read(types.known.index));
         let direct = types
             .impls_for(ty)
             .iter()
-            .copied()
-            .map(|id| (id, Fit::Maybe));
+            .filter(|&&id| name != types.known.output || types.header(id).trait_key() != indexing)
+            .map(|&id| (id, Fit::Maybe));
         direct
             .chain(blanket.map(|id| (id, Fit::Yes)))
             .find_map(|(id, needed)| {
-                let written = named(&types.names[id].types, name).next()?;
+                named(&types.names[id].types, name).next()?;
                 let (_, generics) = self.apply(id, ty, &[]).filter(|(fit, _)| *fit >= needed)?;
-                let header = types.header(id);
-                let scope = TypeScope {
-                    names: &types.names,
-                    module: types.names[id].module,
-                    generics: &header.generics,
-                    self_type: &header.self_type,
-                };
-                Some(self.instantiate(&scope.ty(written), &generics))
+                self.type_in_impl(id, name, &generics)
             })
+    }
+
+    fn type_in_impl(&self, id: ImplId, name: Name, generics: &[Ty]) -> Option<Ty> {
+        let (names, header) = (&self.types.names, self.types.header(id));
+        let scope = TypeScope {
+            names,
+            module: names[id].module,
+            generics: &header.generics,
+            self_type: &header.self_type,
+        };
+        Some(self.instantiate(&scope.ty(named(&names[id].types, name).next()?), generics))
+    }
+
+    /// What an operator's trait gives for these operands.
+    pub fn output_of(&self, key: TraitKey, left: &Ty, right: &Ty) -> Option<Ty> {
+        let with = |operand: &[Ty]| self.select(key, left, operand).into_iter().next();
+        // References to the right operand are not always tracked.
+        let (id, generics) = with(std::slice::from_ref(right)).or_else(|| with(&[]))?;
+        self.type_in_impl(id, self.types.known.output, &generics)
+    }
+
+    /// The generic arguments of an impl's `function`, from those of the trait's `declared`.
+    pub fn arguments_in_impl(
+        &self,
+        function: FnId,
+        of_impl: &[Ty],
+        declared: FnId,
+        generics: &[Ty],
+    ) -> Vec<Ty> {
+        let types = self.types;
+        let (signature, declaration) = (types.signature(function), types.signature(declared));
+        let own = (declaration.inherited..declaration.generics.len())
+            .map(|index| Ty::at(generics, index).clone());
+        let mut arguments: Vec<_> = of_impl.iter().cloned().chain(own).collect();
+        arguments.resize(signature.generic_count(), Ty::UNKNOWN);
+        let parameters = signature
+            .parameters
+            .iter()
+            .zip(&declaration.parameters)
+            .skip(usize::from(types.names[function].facts.has_receiver));
+        for (parameter, given) in parameters.filter(|(parameter, _)| parameter.is_generic()) {
+            self.unify(
+                parameter,
+                &self.instantiate(given, generics),
+                &mut arguments,
+            );
+        }
+        arguments
     }
 
     /// Resolves projections, and leaves generic parameters as they are.
     pub fn resolve_projections(&self, ty: &Ty) -> Ty {
         match ty.kind() {
             _ if !ty.any(&mut |part| matches!(part.kind(), Kind::Projection(_))) => ty.clone(),
-            Kind::Projection(name) => {
-                self.deeper(|| self.project(&self.resolve_projections(ty.argument(0)), name))
-            }
+            Kind::Projection(name) => self.deeper(|| {
+                self.project_in(
+                    &self.resolve_projections(ty.argument(0)),
+                    ty.argument(1),
+                    name,
+                )
+            }),
             _ => ty.map(|argument| self.resolve_projections(argument)),
         }
     }
 
     pub fn deref(&self, ty: &Ty) -> Option<Ty> {
+        let known = &self.types.known;
+        let is_deref = |bound: &Ty| bound.kind() == Kind::Bound(TraitKey::Read(known.deref));
         match ty.kind() {
+            Kind::Foreign(_) if *ty == known.string => Some(known.text.argument(0).clone()),
+            Kind::Param(_)
+                if self
+                    .predicates
+                    .iter()
+                    .any(|(subject, bound)| is_deref(bound) && subject == ty) =>
+            {
+                Some(self.project(ty, known.target))
+            }
             Kind::Ref { .. } => Some(ty.argument(0).clone()),
             Kind::Adt(_) | Kind::Param(_) | Kind::Projection(_) | Kind::Dyn => {
                 self.deeper(|| self.associated_type(ty, self.types.known.target))
@@ -282,6 +361,17 @@ impl<'a> Solver<'a> {
             }
             (Kind::Unknown, _) => Fit::Yes,
             (Kind::Projection(_), _) | (_, Kind::Unknown | Kind::Never) => Fit::Maybe,
+            // The standard library's constructors give their own type, or a result that holds it.
+            (Kind::Foreign(foreign), Kind::Derived(lineage))
+                if foreign.krate == "std" && lineage == Lineage::of(foreign) =>
+            {
+                Fit::Yes
+            }
+            (Kind::Foreign(_), Kind::Foreign(_))
+                if *actual == self.types.known.integer && pattern.is_integer() =>
+            {
+                Fit::Maybe
+            }
             (Kind::Foreign(foreign), Kind::Derived(lineage))
                 if foreign.krate == lineage.root.krate =>
             {

@@ -40,7 +40,7 @@ pub enum Kind {
     Tuple,
     /// A generic parameter of the item that the type is written in.
     Param(u32),
-    /// An associated type of the one argument.
+    /// An associated type of the first argument; a second is the trait, to tell namesakes apart.
     Projection(Name),
     /// `dyn` or `impl`: bounds, and then perhaps what is behind them.
     Dyn,

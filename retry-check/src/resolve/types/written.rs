@@ -125,10 +125,22 @@ impl TypeScope<'_> {
 
     fn lower_path(&self, path: &Path, fuel: &Cell<u32>) -> Ty {
         let (base, used) = match (&path.qualified, self.local_type(path)) {
-            (Some(subject), _) => (
-                self.lower(subject, fuel),
-                path.segments.len().saturating_sub(1),
-            ),
+            (Some(subject), _) => {
+                let (subject, used) = (
+                    self.lower(subject, fuel),
+                    path.segments.len().saturating_sub(1),
+                );
+                if matches!(subject.kind(), Kind::Adt(_)) {
+                    let owner = Path {
+                        qualified: None,
+                        segments: path.segments[..used].into(),
+                        ..*path
+                    };
+                    let bound = self.lower_bound(&owner, fuel).unwrap_or_default();
+                    return Ty::new(Kind::Projection(path.name()), [subject, bound]);
+                }
+                (subject, used)
+            }
             (None, Some(local)) => (local, 1),
             (None, None) => match self.names.resolve(self.module, path, Namespace::Type) {
                 (found, _) if found.is_empty() => return Ty::UNKNOWN,
