@@ -10,7 +10,7 @@ use crate::resolve::names::{Container, FnId, ImplId, TraitId, named};
 use crate::resolve::types::{Fit, Kind, Member, Solver, TraitKey, Ty};
 
 /// How many functions deep a `dyn` result is followed to the type behind it.
-const MAX_FACTORIES: u32 = 16;
+pub(super) const MAX_FACTORIES: u32 = 16;
 
 /// The functions through which a future, a stream or an iterator does its work.
 const DRIVERS: [&str; 4] = ["into_future", "next", "poll", "poll_next"];
@@ -48,14 +48,14 @@ impl Callees {
 }
 
 /// Resolves the calls of one instance.
-struct Resolver<'g> {
+pub(super) struct Resolver<'g> {
     graph: &'g CallGraph,
-    solver: Solver<'g>,
+    pub(super) solver: Solver<'g>,
     caller: &'g Instance,
 }
 
 impl CallGraph {
-    fn resolver<'g>(&'g self, caller: &'g Instance) -> Resolver<'g> {
+    pub(super) fn resolver<'g>(&'g self, caller: &'g Instance) -> Resolver<'g> {
         Resolver {
             graph: self,
             solver: Solver::new(&self.program.types, &[]),
@@ -165,116 +165,10 @@ impl CallGraph {
         !matches!(subject.kind(), Kind::Adt(adt) if !self.program.types.is_prelude(adt))
             || types.contains(&subject.kind())
     }
-
-    /// The functions, futures and iterators that a call sets going, apart from its own target.
-    pub fn callbacks(&self, caller: &Instance, expr: ExprId) -> SmallVec<[ExprId; 2]> {
-        let mut values = self.functions_given(caller, expr);
-        values.extend(self.driven_at(caller, expr));
-        values
-    }
-
-    /// The values of the workspace's own future and iterator types that a call uses, or makes for use.
-    fn driven_at<'g>(&'g self, caller: &'g Instance, expr: ExprId) -> impl Iterator<Item = ExprId> {
-        let (program, resolver) = (&self.program, self.resolver(caller));
-        let (body, types) = (program.body(caller.function), &program.types);
-        let inference = program.inference(caller.function);
-        let is_consumed = move |value: ExprId| {
-            body.parent(value).is_some_and(|user| match &body[user] {
-                Expr::Await(_) | Expr::Loop(_) | Expr::Select(_) => true,
-                Expr::Macro { name, .. } => name.ends_with("join"),
-                _ => false,
-            })
-        };
-        let is_used = move |value: ExprId| match (value == expr, inference.target(expr)) {
-            (true, _) => {
-                is_consumed(expr)
-                    || body.all().any(|(id, user)| {
-                        matches!(user, Expr::Local(local) if body.initializer(*local) == Some(expr))
-                            && is_consumed(id)
-                    })
-            }
-            // The prelude asks for the output or the items of what it runs.
-            (false, Some(Target::Function(functions, _)))
-                if types.names.is_prelude(types.names[functions[0]].module) =>
-            {
-                let (known, function) = (&types.known, &types.names[functions[0]]);
-                matches!(function.container, Container::Trait(owner) if owner == known.iterator || owner == known.awaitable)
-                    || function.container == Container::Module
-                        && types
-                            .signature(functions[0])
-                            .result
-                            .any(&mut |part| matches!(part.kind(), Kind::Projection(_)))
-            }
-            _ => false,
-        };
-        let candidates = body.arguments(expr).iter().copied().chain([expr]);
-        candidates.filter(move |&value| {
-            !resolver.drivers(inference.ty(value)).is_empty() && is_used(value)
-        })
-    }
-
-    /// The arguments that a call of foreign code is taken to call in turn.
-    fn functions_given(&self, caller: &Instance, expr: ExprId) -> SmallVec<[ExprId; 2]> {
-        let (program, resolver) = (&self.program, self.resolver(caller));
-        let (body, types) = (program.body(caller.function), &program.types);
-        let modelled = match program.inference(caller.function).target(expr) {
-            Some(Target::Function(functions, _))
-                if types.names.is_prelude(types.names[functions[0]].module) =>
-            {
-                Some(functions[0])
-            }
-            Some(Target::Foreign(Some(function)))
-                if function.krate == "std" && function.name == "drop" =>
-            {
-                return SmallVec::new();
-            }
-            Some(Target::Foreign(None))
-                if body.name(expr).is_some_and(|name| name == "then_some") =>
-            {
-                return SmallVec::new();
-            }
-            Some(Target::Foreign(_) | Target::Unresolved) => None,
-            _ if matches!(body[expr], Expr::Macro { name, .. } if name != "vec") => None,
-            _ => return SmallVec::new(),
-        };
-        let calls_parameter = |index: usize| {
-            modelled.is_none_or(|function| {
-                let (signature, name) = (types.signature(function), types.names[function].name);
-                let parameter = Ty::at(&signature.parameters, index);
-                parameter.is_blank()
-                    || name.starts_with("spawn")
-                    || signature.callable_bound(types, parameter).is_some()
-            })
-        };
-        let is_function = |argument: ExprId| {
-            let is_candidate = |ty: &Ty| {
-                ty.any(&mut |part| {
-                    matches!(
-                        part.kind(),
-                        Kind::Closure(..) | Kind::Function(_) | Kind::Param(_) | Kind::Dyn
-                    )
-                })
-            };
-            is_candidate(program.inference(caller.function).ty(argument))
-                && resolver
-                    .solver
-                    .autoderef(&resolver.type_of(argument))
-                    .any(|step| {
-                        resolver.members(&step, MAX_FACTORIES).iter().any(|member| {
-                            matches!(member.kind(), Kind::Closure(..) | Kind::Function(_))
-                        })
-                    })
-        };
-        let arguments = body.arguments(expr).iter().copied().enumerate();
-        arguments
-            .filter(|&(index, argument)| calls_parameter(index) && is_function(argument))
-            .map(|(_, argument)| argument)
-            .collect()
-    }
 }
 
 impl Resolver<'_> {
-    fn type_of(&self, expr: ExprId) -> Ty {
+    pub(super) fn type_of(&self, expr: ExprId) -> Ty {
         self.solver.instantiate(
             self.graph.program.inference(self.caller.function).ty(expr),
             &self.caller.generics,
@@ -291,7 +185,7 @@ impl Resolver<'_> {
     }
 
     /// The types that can be behind a `dyn`; a `dyn` among them could be anything.
-    fn members(&self, ty: &Ty, factories: u32) -> Vec<Ty> {
+    pub(super) fn members(&self, ty: &Ty, factories: u32) -> Vec<Ty> {
         let Some(behind) = ty.behind().filter(|_| ty.kind() == Kind::Dyn) else {
             return vec![ty.clone()];
         };
@@ -331,7 +225,7 @@ impl Resolver<'_> {
     }
 
     /// The workspace's functions that awaiting or iterating a value runs, with their arguments.
-    fn drivers(&self, ty: &Ty) -> Vec<Member> {
+    pub(super) fn drivers(&self, ty: &Ty) -> Vec<Member> {
         let types = self.solver.types;
         let mut own = ty.without_references();
         while matches!(own.kind(), Kind::Adt(adt) if types.is_prelude(adt) && matches!(types.names[adt].name.as_str(), "Box" | "Pin"))

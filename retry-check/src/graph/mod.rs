@@ -2,6 +2,7 @@
 //!
 //! Nothing is built ahead. Each question lowers and types the few functions that could answer it.
 
+mod callbacks;
 mod callees;
 mod callers;
 mod constants;

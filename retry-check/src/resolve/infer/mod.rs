@@ -3,6 +3,7 @@
 //! Generic parameters stay opaque here. What they stand for is put in when the call graph is built.
 
 mod calls;
+mod constructors;
 mod expressions;
 mod hindsight;
 mod paths;

@@ -38,7 +38,7 @@ impl Definitions {
         )
     }
 
-    fn remembered(&self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
+    pub(super) fn remembered(&self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
         if !self.bound_names.contains(&name) {
             return Defs::new();
         }

@@ -6,6 +6,7 @@ mod files;
 mod foreign;
 mod lookup;
 mod macros;
+mod twins;
 
 pub use collect::collect;
 pub use definitions::*;

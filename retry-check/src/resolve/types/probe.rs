@@ -201,6 +201,16 @@ impl Solver<'_> {
     fn inherent(&self, ty: &Ty, name: Name) -> Vec<Member> {
         let is_inherent = |id| self.types.header(id).bound.is_none();
         let (mut found, bounds) = (self.of_impls(ty, name, is_inherent), self.bounds_of(ty));
+        if let (Kind::Adt(adt), Some(first)) = (ty.kind(), found.first_mut()) {
+            for &twin in self.types.twins.get(&adt).into_iter().flatten() {
+                let twin = Ty::new(Kind::Adt(twin), ty.arguments().iter().cloned());
+                first.functions.extend(
+                    self.of_impls(&twin, name, is_inherent)
+                        .into_iter()
+                        .flat_map(|member| member.functions),
+                );
+            }
+        }
         found.extend(self.of_bound(ty, &bounds, name));
         found
     }

@@ -22,6 +22,8 @@ pub struct Types {
     /// The traits that declare a function or type of each name.
     traits_by_member: FxHashMap<Name, Vec<TraitId>>,
     method_names: FxHashSet<Name>,
+    /// See [`Definitions::twin_types`].
+    pub(super) twins: FxHashMap<AdtId, Vec<AdtId>>,
 }
 
 /// What an impl says before its items.
@@ -172,6 +174,7 @@ impl Types {
             impls_by_trait: FxHashMap::default(),
             impls_by_both: FxHashMap::default(),
             traits_by_member: FxHashMap::default(),
+            twins: names.twin_types(),
             method_names: names
                 .written_functions()
                 .filter(|(_, function)| function.container != Container::Module)
