@@ -130,6 +130,8 @@ impl<T, E> Fallible for Result<T, E> { type Failure = E; }
 enum ControlFlow<B, C> { Break(B), Continue(C) }
 enum Poll<T> { Ready(T), Pending }
 enum Either<L, R> { Left(L), Right(R) }
+impl<L, R> Future for Either<L, R> { type Output = L::Output; }
+impl<L, R> Iterator for Either<L, R> { type Item = L::Item; }
 struct Reverse<T>(T);
 
 trait Pair { type First; type Second; }

@@ -370,7 +370,9 @@ impl Inferrer<'_> {
             *slot = slot.refine(hint);
         }
         self.learn_collection(signature, &mut generics);
-        if let Some(receiver) = receiver.filter(|_| signature.inherited > 0) {
+        if let Some(receiver) = receiver.filter(|&receiver| {
+            signature.inherited > 0 && self.found.ty(receiver).any(&mut Ty::is_blank)
+        }) {
             self.learn(receiver, &signature.self_type.substitute(&generics));
         }
         let result = self
@@ -493,7 +495,9 @@ impl Inferrer<'_> {
                 }
                 _ => None,
             };
-            if let Some(actual) = own_bound().or_else(only_impl) {
+            let is_in_sight =
+                self.types.is_own_trait(key) || matches!(subject.kind(), Kind::Adt(_));
+            if let Some(actual) = own_bound().or_else(|| is_in_sight.then(only_impl)?) {
                 bound
                     .trait_arguments()
                     .iter()

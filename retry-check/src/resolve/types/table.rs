@@ -228,7 +228,9 @@ impl Types {
             Head::Plain(Kind::Unknown | Kind::Never | Kind::Derived(_)) => {
                 (self.impls_of(key), &[][..])
             }
-            _ if *ty.without_references() == self.known.integer => (self.impls_of(key), &[][..]),
+            _ if self.is_own_trait(key) && *ty.without_references() == self.known.integer => {
+                (self.impls_of(key), &[][..])
+            }
             Head::Any => (&[][..], filed(Head::Any)),
             head => (filed(head), filed(Head::Any)),
         };
