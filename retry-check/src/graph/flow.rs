@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::writes::given_for;
 use super::{Call, CallGraph};
+use crate::lower::STORING;
 use crate::lower::tree::{Body, Expr, ExprId, LocalId, Origin, Pat, never_returns};
 use crate::resolve::infer::{Field, Target};
 use crate::resolve::names::FnId;
@@ -455,6 +456,20 @@ impl<'a> Tracer<'a> {
             if body.always_precedes(id, value.expr) {
                 return Source::From(sources);
             }
+        }
+        let is_collection = matches!(inference.ty(value.expr).kind(), Kind::Adt(adt) if program.types.is_prelude(adt));
+        if body[local].mutable && is_collection && !matches!(self.reach, Reach::Frames) {
+            let stored = body.all().filter_map(|(_, expr)| match expr {
+                Expr::Method {
+                    name, arguments, ..
+                } if STORING.contains(&name.as_str())
+                    && matches!(body[arguments[0]], Expr::Local(used) if used == local) =>
+                {
+                    arguments[1..].last()
+                }
+                _ => None,
+            });
+            sources.extend(stored.map(|&stored| value.at(stored)));
         }
         let field = inference.bound_fields.get(&local);
         let first = match (body[local].origin, field) {

@@ -10,8 +10,8 @@ use super::macro_rules::{
     MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, NO_RULE, Unexpanded, hidden_retry, over_limit,
 };
 use super::source::Source;
-use super::tree::{Arm, Expansion, Expr, ExprId, Pat};
-use super::{Fault, Name, Pos, attributes, tokens};
+use super::tree::{Arm, Bind, Closure, Expansion, Expr, ExprId, Pat};
+use super::{Fault, Name, Pos, attributes, tokens, types};
 
 /// Whether a macro only quotes its arguments, so that nothing in them runs.
 pub(super) fn is_inert(name: &str) -> bool {
@@ -124,6 +124,48 @@ impl Lowerer<'_> {
         {
             self.body.faults.push(fault);
         }
+    }
+
+    /// No module holds a function that a macro writes inside a body, so it is read as a closure.
+    pub(super) fn function_of_macro(&mut self, function: &syn::ItemFn) -> Expr {
+        let signature = &function.sig;
+        let closure = self.node(|this| {
+            this.scoped(|this| {
+                let typed = signature.inputs.iter().filter_map(|input| {
+                    if let syn::FnArg::Typed(typed) = input {
+                        Some(typed)
+                    } else {
+                        None
+                    }
+                });
+                let parameters = typed
+                    .map(|typed| {
+                        Pat::Typed(
+                            Box::new(this.pattern(&typed.pat)),
+                            Box::new(types::type_ref(&typed.ty, &this.source)),
+                        )
+                    })
+                    .collect();
+                let output = types::output(&signature.output, &this.source);
+                let body = this.statements(&function.block.stmts, None, None);
+                Expr::Closure(Box::new(Closure {
+                    parameters,
+                    output,
+                    is_async: signature.asyncness.is_some(),
+                    body,
+                }))
+            })
+        });
+        let local = self.scope.declare(
+            super::source::name(&signature.ident),
+            self.source.hygiene(signature.ident.span()),
+            false,
+        );
+        Expr::Bind(Box::new(Bind {
+            pattern: Pat::Bind(local, None),
+            value: Some(closure),
+            otherwise: None,
+        }))
     }
 
     fn foreign_macro(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {

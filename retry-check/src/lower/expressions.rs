@@ -506,6 +506,15 @@ impl Lowerer<'_> {
                 items_at,
             };
             for statement in statements {
+                if let Stmt::Item(syn::Item::Fn(function)) = statement
+                    && this.source.hygiene(function.sig.fn_token.span) != 0
+                {
+                    block
+                        .statements
+                        .push(this.node(|this| this.function_of_macro(function)));
+                }
+            }
+            for statement in statements {
                 let (id, is_value) = match statement {
                     Stmt::Local(local) if this.is_enabled(&local.attrs) => {
                         (this.node(|this| this.bind(local)), false)

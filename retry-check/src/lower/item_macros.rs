@@ -77,6 +77,31 @@ pub fn foreign_macro_items(
             .flatten()
             .copied()
             .collect(),
+        // The last semicolon may be left out, and a task's key has no value.
+        "thread_local" | "task_local" => {
+            let punctuation = |text| Token {
+                kind: Kind::Punct { joint: false },
+                text: Name::from(text),
+                pos: call.path.pos,
+            };
+            let zero = Token {
+                kind: Kind::Literal,
+                ..punctuation("0")
+            };
+            let all: Vec<_> = trees(arguments).collect();
+            let declarations = all
+                .split(|tree| tree[0].is(";"))
+                .filter(|declaration| !declaration.is_empty());
+            let completed = declarations.flat_map(|declaration| {
+                let value = (call.path.name() == "task_local").then(|| [punctuation("="), zero]);
+                declaration
+                    .concat()
+                    .into_iter()
+                    .chain(value.into_iter().flatten())
+                    .chain([punctuation(";")])
+            });
+            completed.collect()
+        }
         "paste" => super::paste::pasted(arguments),
         _ => arguments.to_vec(),
     };

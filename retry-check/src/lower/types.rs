@@ -39,7 +39,7 @@ pub fn arguments(list: &syn::AngleBracketedGenericArguments, source: &Source) ->
     for argument in &list.args {
         match argument {
             GenericArgument::Type(ty) => lowered.types.push(type_ref(ty, source)),
-            GenericArgument::Const(_) => lowered.types.push(TypeRef::Infer),
+            GenericArgument::Const(value) => lowered.types.push(constant(value)),
             GenericArgument::AssocType(binding) => lowered
                 .bindings
                 .push((name(&binding.ident), type_ref(&binding.ty, source))),
@@ -53,6 +53,25 @@ pub fn arguments(list: &syn::AngleBracketedGenericArguments, source: &Source) ->
         }
     }
     lowered
+}
+
+/// A literal argument stands as a foreign type of that name, so that `On<true>` is not `On<false>`.
+fn constant(value: &syn::Expr) -> TypeRef {
+    let text = match value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Bool(flag),
+            ..
+        }) => flag.value.to_string(),
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Int(number),
+            ..
+        }) => number.base10_digits().to_owned(),
+        _ => return TypeRef::Infer,
+    };
+    TypeRef::Path(Path::of(
+        [Name::from("core"), Name::from(&text)],
+        Pos::default(),
+    ))
 }
 
 fn callable(
