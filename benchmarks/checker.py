@@ -55,7 +55,7 @@ pub async fn again<F: AsyncFn() -> R>(limit: u32, operation: F) -> R {{
     }}
 }}
 """
-LOOP = "for _ in 0..3 { if send().await.is_ok() { break; } }"
+LOOP = "let mut left = 3; while send().await.is_err() && left > 0 { left -= 1; }"
 
 
 def each(count: int, line: Callable[[int], str]) -> str:

@@ -1,5 +1,7 @@
 //! Where a body uses its locals, so that a question about one need not scan a long function.
 
+use rustc_hash::FxHashSet;
+
 use super::tree::{Body, Expr, ExprId, LocalId};
 
 /// Each list is in order.
@@ -48,6 +50,24 @@ impl Body {
     /// The assignments to `local` or to a part of it, in order.
     pub fn assignments(&self, local: LocalId) -> impl DoubleEndedIterator<Item = ExprId> {
         of_local(&self.usage().assignments, local)
+    }
+
+    /// The expressions around `id`, and around the uses of each local that one of those initializes.
+    pub fn consumers(&self, id: ExprId) -> impl Iterator<Item = (ExprId, &Expr)> {
+        let (mut pending, mut seen) = (Vec::from_iter(self.parent(id)), FxHashSet::default());
+        std::iter::from_fn(move || {
+            let next = std::iter::from_fn(|| pending.pop()).find(|&next| seen.insert(next))?;
+            pending.extend(self.parent(next));
+            if let Expr::Bind(bind) = &self[next] {
+                pending.extend(
+                    bind.pattern
+                        .as_local()
+                        .into_iter()
+                        .flat_map(|local| self.uses(local)),
+                );
+            }
+            Some((next, &self[next]))
+        })
     }
 
     /// Each `return` inside `id`, in order.

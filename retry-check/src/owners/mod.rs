@@ -236,7 +236,7 @@ impl<'a> Owners<'a> {
     /// The count of a doubtful client and what doubt remains, when it is reached by these calls.
     pub fn reread(&self, placed: &Placed, calls: &FxHashSet<Call>) -> (Attempts, Option<Doubt>) {
         let site = self.site(placed);
-        if placed.doubt.is_none() || !matches!(site.form, Form::Call(..)) {
+        if !self.depends_on_calls(placed) {
             return (placed.owner.attempts, placed.doubt.clone());
         }
         let reading = site.read(
@@ -250,5 +250,10 @@ impl<'a> Owners<'a> {
             .map_or((placed.owner.attempts, placed.doubt.clone()), |reading| {
                 (reading.attempts, reading.doubt)
             })
+    }
+
+    /// Whether [`Self::reread`] can give another answer for other calls.
+    pub fn depends_on_calls(&self, placed: &Placed) -> bool {
+        placed.doubt.is_some() && matches!(self.site(placed).form, Form::Call(..))
     }
 }

@@ -7,5 +7,6 @@ mod network;
 mod products;
 mod search;
 mod setting;
+mod shortcuts;
 
 pub use assemble::assemble;

@@ -77,6 +77,7 @@ impl Network {
         }
         network.prune(owners);
         network.rule_out(owners);
+        network.drop_equivalent_calls(owners);
         network
     }
 

@@ -45,6 +45,19 @@ pub struct Search<'n> {
 }
 
 impl Edge<usize> {
+    /// All that a search reads from an edge, apart from where it leads.
+    pub(super) fn effect(&self) -> impl Copy + Eq + std::hash::Hash + use<> {
+        let doubts = [false, true].map(|is_declared| self.doubt(is_declared).is_some());
+        let is_open = self.choice.is_some_and(|choice| choice.is_open);
+        (
+            self.task,
+            doubts,
+            is_open,
+            self.forks(),
+            self.setting.is_ruled_out,
+        )
+    }
+
     /// `is_declared` is whether the search starts from a `#[retry]`, whose whole body is its attempt.
     fn doubt(&self, is_declared: bool) -> Option<&'static str> {
         match self.repetition {

@@ -18,6 +18,9 @@ use crate::lower::tree::{Expr, ExprId, Head, LocalId, Operator, Origin, Pat};
 /// How many passes are tried in search of the last.
 const MAX_PROBES: usize = 48;
 
+/// How many statements on each side of a loop are searched for one more attempt.
+const MAX_NEIGHBOURS: usize = 32;
+
 /// How many passes a `for` loop's source allows.
 enum Length {
     Exactly(u128),
@@ -225,8 +228,8 @@ impl Subject<'_> {
     }
 
     fn is_changed_before(&self, local: LocalId) -> bool {
-        let before = self.body.all().take_while(|&(id, _)| !self.holds(id));
-        before.skip_while(|&(id, _)| self.body[local].origin != Origin::Pattern(id) && !matches!(self.body[local].origin, Origin::Parameter(_))).any(|(_, expr)| matches!(*expr, Expr::Assign { target, .. } if self.body.base_local(target) == Some(local)))
+        let first = self.body.assignments(local).next();
+        first.is_some_and(|id| id < *self.body.extent(self.expr).start())
     }
 
     /// The numbers that the loop changes and whose first value is known.
@@ -352,7 +355,19 @@ impl Subject<'_> {
                 && words(id) == words(operation)
                 && !is_conditional(id)
         };
-        body.within(block).filter(is_same).count() as u128
+        let Expr::Block(around) = &body[block] else {
+            return 0;
+        };
+        let at = around
+            .statements
+            .partition_point(|&other| other < statement);
+        around.statements[at.saturating_sub(MAX_NEIGHBOURS)..]
+            .iter()
+            .chain(&around.tail)
+            .take(at.min(MAX_NEIGHBOURS) + 1 + MAX_NEIGHBOURS)
+            .flat_map(|&near| body.within(near))
+            .filter(is_same)
+            .count() as u128
     }
 }
 

@@ -112,7 +112,7 @@ is_about_time(name) || reads_changed_field || is_own_state || is_pacing(name) &&
             body.name(id).is_some_and(|name| name.contains("timeout"))
                 && !body.arguments(id).is_empty()
         };
-        let futures = body.all().flat_map(|(id, expr)| match expr {
+        let futures = body.consumers(self.expr).flat_map(|(id, expr)| match expr {
             Expr::Select(arms)
                 if arms.iter().any(|(future, _)| {
                     body.makers(*future)
