@@ -17,6 +17,9 @@ use crate::resolve::types::Ty;
 /// stands in. Recursion that wraps in several ways multiplies long before it gets deep.
 const MAX_DEEP_INSTANCES: [(u32, u32); 2] = [(8, 256), (3, 16_384)];
 
+/// Each call that is written adds this many to those limits: a function, its attempt, its closures.
+const KEYS_PER_CALL: usize = 4;
+
 #[derive(Default)]
 pub struct Network {
     pub keys: Vec<Key>,
@@ -107,7 +110,9 @@ impl Network {
         if let Some(&(deep, limit)) = MAX_DEEP_INSTANCES.iter().find(|(deep, _)| depth > *deep) {
             let count = self.deep_instances.entry((function, deep)).or_default();
             *count += 1;
-            if *count > limit {
+            // Instances that come from many calls, as a helper's do, are no sign of growth.
+            let written = || KEYS_PER_CALL * owners.graph.callers(function).len();
+            if *count > limit && (*count - limit) as usize > written() {
                 *key.instance_mut() = owners.graph.open_instance(function);
             }
         }
