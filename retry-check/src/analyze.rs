@@ -102,6 +102,7 @@ fn add_gaps(program: &Program, analysis: &mut Analysis) {
     analysis
         .unread
         .extend(program.names().unread.iter().cloned().chain(faults));
+    analysis.unread.extend(program.names().unread_import());
     analysis.unread.sort();
     analysis.unread.dedup();
     analysis.unresolved.sort();

@@ -375,3 +375,16 @@ fn literals_and_wide_characters_do_not_shift_what_follows() {
     .unwrap();
     assert_eq!(workspace(&source).findings(), [NESTED]);
 }
+
+#[test]
+fn an_endless_chain_of_imports_is_unread() {
+    let links: String = (0..12_000)
+        .map(|n| format!("use a{} as a{n};\n", n + 1))
+        .collect();
+    let owner =
+        "#[retry_runtime::retry(policy = \"two\")] fn outer() -> std::io::Result<()> { a0() }";
+    let fixture = Fixture::new(&format!(
+        "{links}fn a12000() -> std::io::Result<()> {{ Ok(()) }}\n{owner}"
+    ));
+    assert_eq!(fixture.findings(), ["unread-code src/lib.rs:10001"]);
+}

@@ -1,7 +1,7 @@
 //! Every crate, module and item that was read.
 
 use std::ops::{Index, IndexMut};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -66,6 +66,8 @@ pub struct Definitions {
     pub unread: Vec<Unread>,
     /// Every name that some module binds, so that a search for any other skips the globs.
     pub(super) bound_names: FxHashSet<Name>,
+    /// The first import at which a chain of them was too long to follow.
+    pub(super) cut_import: Mutex<Option<(Pos, ModuleId)>>,
     /// Whether collection is over, so that answers may be remembered.
     pub(super) is_complete: bool,
 }

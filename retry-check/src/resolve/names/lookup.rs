@@ -6,6 +6,7 @@ use smallvec::smallvec;
 use super::{
     AdtId, Binding, CrateId, Def, Definitions, Defs, Foreign, Glob, ModuleId, Target, TraitId,
 };
+use crate::analysis::{Place, Unread};
 use crate::lower::facts::Path;
 use crate::lower::{Name, dollar_crate_index};
 
@@ -16,6 +17,9 @@ pub enum Namespace {
     Macro,
 }
 
+/// How many imports may lead to one another.
+const MAX_IMPORT_CHAIN: u32 = 10_000;
+
 /// A definition, and the module that its binding is private to.
 type Found = smallvec::SmallVec<[(Def, Option<ModuleId>); 1]>;
 
@@ -23,6 +27,8 @@ type Found = smallvec::SmallVec<[(Def, Option<ModuleId>); 1]>;
 struct Search<'d> {
     definitions: &'d Definitions,
     answers: FxHashMap<(ModuleId, Name, Namespace), Found>,
+    /// How many imports are being followed.
+    depth: u32,
 }
 
 impl Definitions {
@@ -59,10 +65,26 @@ impl Definitions {
         found
     }
 
+    /// The import at which a chain was given up, once every lookup is made.
+    pub fn unread_import(&self) -> Option<Unread> {
+        let (pos, module) = (*self.cut_import.lock().ok()?)?;
+        let place = Place {
+            file: self.files[pos.file.0 as usize].clone(),
+            line: pos.line,
+            column: pos.column,
+            function: self.module_path(module).into(),
+        };
+        Some(Unread {
+            place,
+            reason: format!("more than {MAX_IMPORT_CHAIN} imports lead to one another"),
+        })
+    }
+
     fn search(&self) -> Search<'_> {
         Search {
             definitions: self,
             answers: FxHashMap::default(),
+            depth: 0,
         }
     }
 
@@ -286,6 +308,25 @@ impl Definitions {
 }
 
 impl Search<'_> {
+    /// Follows the import `path` of `module`, unless the chain that leads to it is too long.
+    fn deeper<T: Default>(
+        &mut self,
+        module: ModuleId,
+        path: &Path,
+        follow: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        if self.depth >= MAX_IMPORT_CHAIN {
+            if let Ok(mut cut) = self.definitions.cut_import.lock() {
+                *cut = cut.iter().copied().chain([(path.pos, module)]).min();
+            }
+            return T::default();
+        }
+        self.depth += 1;
+        let found = follow(self);
+        self.depth -= 1;
+        found
+    }
+
     fn defs(&mut self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
         self.member(module, name, namespace)
             .into_iter()
@@ -310,7 +351,9 @@ impl Search<'_> {
     fn binding(&mut self, module: ModuleId, binding: &Binding, namespace: Namespace) -> Defs {
         let mut found = match &binding.target {
             Target::Def(def) => smallvec![*def],
-            Target::Import(path) => self.import(module, path, namespace),
+            Target::Import(path) => self.deeper(module, path, |search| {
+                search.import(module, path, namespace)
+            }),
         };
         found.retain(|def| self.definitions.fits(*def, namespace));
         found
@@ -370,7 +413,9 @@ impl Search<'_> {
             .unwrap_or_else(|| self.import(module, &glob.path, Namespace::Type))
         {
             let members = match source {
-                Def::Module(source) => self.member(source, name, namespace),
+                Def::Module(source) => self.deeper(module, &glob.path, |search| {
+                    search.member(source, name, namespace)
+                }),
                 Def::Adt(adt) => definitions
                     .variant(adt, name)
                     .map(|def| (def, None))
