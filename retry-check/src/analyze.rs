@@ -7,6 +7,7 @@ use crate::catalogue::Catalogue;
 use crate::graph::CallGraph;
 use crate::lower::Mention;
 use crate::resolve::Program;
+use crate::resolve::names::FnId;
 use crate::workspace::{Error, Workspace};
 use crate::{owners, reach};
 
@@ -27,7 +28,7 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
     Ok(on_workers(|| {
         let graph = CallGraph::new(Program::read(workspace));
         if graph.program.names().bytes <= SMALL_WORKSPACE_BYTES {
-            infer_everything(&graph.program);
+            all_functions(&graph.program).for_each(|id| _ = graph.program.inference(id));
         }
         // A macro in any body may declare a `#[retry]`, which only expanding it shows.
         if !workspace.configs.is_empty() {
@@ -59,14 +60,7 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
 pub fn calls(workspace: &Workspace) -> Vec<ResolvedCall> {
     on_workers(|| {
         let graph = CallGraph::new(Program::read(workspace));
-        let functions: Vec<_> = graph
-            .program
-            .names()
-            .written_functions()
-            .map(|(id, _)| id)
-            .collect();
-        functions
-            .into_par_iter()
+        all_functions(&graph.program)
             .flat_map_iter(|function| graph.calls_in(function))
             .collect()
     })
@@ -80,15 +74,12 @@ fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         .install(work)
 }
 
-fn infer_everything(program: &Program) {
-    let functions: Vec<_> = program
-        .names()
-        .written_functions()
-        .map(|(id, _)| id)
-        .collect();
+fn all_functions(program: &Program) -> impl ParallelIterator<Item = FnId> {
+    let functions = program.names().written_functions();
     functions
+        .map(|(id, _)| id)
+        .collect::<Vec<_>>()
         .into_par_iter()
-        .for_each(|id| _ = program.inference(id));
 }
 
 /// Records what was not read or not understood.

@@ -49,7 +49,7 @@ impl Subject<'_> {
             None
         };
         match by_source.into_iter().chain(self.probe(found, frames)).min() {
-            Some(passes) => Attempts::of(passes + self.attempts_outside(found.operation)),
+            Some(passes) => Attempts::of(passes + self.attempts_outside(found)),
             None if matches!(length, Length::Finite)
                 || self.has_changing_exit()
                 || self.is_under_timeout() =>
@@ -315,8 +315,8 @@ impl Subject<'_> {
     }
 
     /// Attempts made just before or after the loop, as in "try once, then retry".
-    fn attempts_outside(&self, operation: ExprId) -> u128 {
-        let body = self.body;
+    fn attempts_outside(self, found: &RetryLoop) -> u128 {
+        let (body, operation) = (self.body, found.operation);
         let statement = body
             .ancestors(self.expr)
             .take_while(|&outer| !matches!(body[outer], Expr::Block(_)))
@@ -345,7 +345,11 @@ impl Subject<'_> {
         };
         let words = |call: ExprId| {
             body.within(call)
-                .map(|(id, _)| body.name(id))
+                .map(|(id, expr)| match expr {
+                    Expr::Text(text) => text.to_string(),
+                    Expr::Integer(number) => number.to_string(),
+                    _ => body.name(id).unwrap_or_default().to_string(),
+                })
                 .collect::<Vec<_>>()
         };
         let is_same = |&(id, _): &(ExprId, &Expr)| {
@@ -361,13 +365,38 @@ impl Subject<'_> {
         let at = around
             .statements
             .partition_point(|&other| other < statement);
-        around.statements[at.saturating_sub(MAX_NEIGHBOURS)..]
+        let attempts_it = |near: ExprId| body.within(near).any(|each| is_same(&each));
+        let returns = |near: ExprId| {
+            body.within(near)
+                .any(|(_, expr)| matches!(expr, Expr::Return(_)))
+        };
+        // The same call is an attempt only if its success spares the loop, or the loop's spares it.
+        let before = &around.statements[at.saturating_sub(MAX_NEIGHBOURS)..at];
+        let decides = |local: LocalId| {
+            let uses_it = |near: ExprId| {
+                body.within(near)
+                    .any(|(_, expr)| matches!(expr, Expr::Local(used) if *used == local))
+            };
+            self.is_assigned(local) || before.iter().any(|&near| uses_it(near) && returns(near))
+        };
+        let is_first = |&near: &ExprId| {
+            attempts_it(near)
+                && (returns(near)
+                    || matches!(&body[near], Expr::Bind(bind) if bind.pattern.as_local().is_some_and(decides)))
+        };
+        let mut after = around.statements[at..]
             .iter()
             .chain(&around.tail)
-            .take(at.min(MAX_NEIGHBOURS) + 1 + MAX_NEIGHBOURS)
-            .flat_map(|&near| body.within(near))
-            .filter(is_same)
-            .count() as u128
+            .take(1 + MAX_NEIGHBOURS);
+        let success_returns = || {
+            let ends = Pass::new(self).watching(found.tests[0]).run();
+            let mut succeeded = ends
+                .iter()
+                .filter(|end| end.state.has_passed && end.state.failure.is_none());
+            succeeded.all(|end| !matches!(end.exit, Exit::Leave(exit) if !matches!(body[exit], Expr::Return(_))))
+        };
+        u128::from(before.iter().any(is_first))
+            + u128::from(after.any(|&near| attempts_it(near)) && success_returns())
     }
 }
 

@@ -187,3 +187,23 @@ async fn for_ever_with_a_growing_wait() {
 async fn as_good_as_for_ever() {
     for _ in 0..u32::MAX { if send().await.is_ok() { break; } } //~ unlimited
 }
+
+async fn tried_once_before_the_loop() -> Result<()> {
+    if send().await.is_ok() { return Ok(()); }
+    for _ in 0..3 { if send().await.is_ok() { break; } } //~ 4
+    Ok(())
+}
+
+async fn beside_calls_that_are_no_attempts() -> Result<()> {
+    send().await?;
+    println!("{:?}", send().await.err());
+    for _ in 0..3 { if send().await.is_ok() { break; } } //~ 3
+    send().await
+}
+
+async fn send_to(address: &str) -> Result<()> { todo!() }
+
+async fn before_a_fallback() -> Result<()> {
+    for _ in 0..3 { if send_to("primary").await.is_ok() { return Ok(()); } } //~ 3
+    send_to("backup").await
+}
