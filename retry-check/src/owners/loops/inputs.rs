@@ -208,10 +208,9 @@ impl Subject<'_> {
             _ if self.is_number(used) && !is_attempt_number => true,
             Expr::Call { .. } | Expr::Method { .. } if self.is_number(used) => {
                 body.name(user).is_some_and(|name| {
-                    matches!(
-                        name.as_str(),
-                        "get" | "get_mut" | "nth" | "skip" | "bind" | "offset" | "page"
-                    )
+                    matches!(name.as_str(), "bind" | "offset" | "page")
+                        || matches!(name.as_str(), "get" | "get_mut" | "nth" | "skip")
+                            && program.foreign_name(self.function, user).is_some()
                 })
             }
             Expr::Call { arguments, .. } => {

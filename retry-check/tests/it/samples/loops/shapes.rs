@@ -181,3 +181,9 @@ async fn or_after_losing_a_race(epoch: &std::sync::atomic::AtomicU8) -> Result<u
     }
     todo!()
 }
+
+async fn get(address: &str, attempt: u32) -> Result<u8> { todo!() }
+
+async fn told_its_number_by_a_function_called_get() {
+    for n in 0..3 { if get("address", n).await.is_ok() { break; } } //~ 3
+}
