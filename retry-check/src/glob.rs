@@ -17,3 +17,25 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
             .is_some()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::glob_matches;
+
+    #[test]
+    fn a_star_stands_for_any_text_and_nothing_else_is_special() {
+        for (pattern, text, expected) in [
+            ("app::sync", "app::sync", true),
+            ("app::sync", "app::sync_all", false),
+            ("app::*", "app::jobs::sync", true),
+            ("app::**", "app::jobs::sync", true),
+            ("*::sync", "app::resync", false),
+            ("a*b*c*d", "a-c-b-d", false),
+            ("a*b*c*d", "abcd", true),
+            ("ab*ba", "aba", false),
+            ("app::[u8]::*", "app::[u8]::send", true),
+        ] {
+            assert_eq!(glob_matches(pattern, text), expected, "{pattern} on {text}");
+        }
+    }
+}

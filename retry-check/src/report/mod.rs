@@ -66,11 +66,8 @@ impl Report<'_> {
 
 /// A finding's evidence and advice as lines of plain text, for formats that show no source.
 fn details(finding: &Finding) -> Vec<String> {
-    let labels = [&finding.primary]
-        .into_iter()
-        .chain(&finding.trail)
-        .chain(&finding.related);
-    let mut lines: Vec<_> = labels
+    let mut lines: Vec<_> = finding
+        .labels()
         .filter(|label| !label.text.is_empty())
         .map(|label| format!("{}:{}: {}", label.place.file, label.place.line, label.text))
         .collect();

@@ -24,9 +24,7 @@ struct Source {
 impl Sources {
     pub fn read<'a>(workspace: &Workspace, findings: impl Iterator<Item = &'a Finding>) -> Self {
         let mut sources = HashMap::new();
-        for label in
-            findings.flat_map(|f| [&f.primary].into_iter().chain(&f.trail).chain(&f.related))
-        {
+        for label in findings.flat_map(Finding::labels) {
             let file = &label.place.file;
             sources.entry(file.clone()).or_insert_with(|| {
                 let text = read_source(&workspace.root.join(&**file)).ok()?;

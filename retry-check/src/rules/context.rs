@@ -94,6 +94,11 @@ impl<'a> Context<'a> {
         self.workspace.packages[package.0].is_member
     }
 
+    /// Whether some code went unread, so that what seems unused may not be.
+    pub fn has_unread_code(&self) -> bool {
+        !self.analysis.unread.is_empty() || !self.workspace.unread.is_empty()
+    }
+
     /// The owners that findings may be about.
     pub fn member_owners(&self) -> impl Iterator<Item = (OwnerId, &'a Owner)> {
         let owners = (0..).map(OwnerId).zip(&self.analysis.owners);
@@ -129,12 +134,8 @@ impl<'a> Context<'a> {
 
     /// `name` with `suffix` added until no policy that the package sees is so called.
     pub fn free_policy_name(&self, package: PackageId, name: &str, suffix: &str) -> String {
-        let configs = &self.workspace.packages[package.0].configs;
         let mut name = format!("{name}{suffix}");
-        while configs
-            .iter()
-            .any(|id| self.workspace.configs[id.0].policies.get(&name).is_some())
-        {
+        while self.workspace.policy(package, &name).is_some() {
             name += suffix;
         }
         name
@@ -295,6 +296,11 @@ impl<'a> Declaration<'a> {
             span.unwrap_or(self.declared.span.clone()),
             text,
         )
+    }
+
+    /// Whether both are one table of one file.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.config, self.name) == (other.config, other.name)
     }
 
     pub fn sets(&self, key: &str) -> bool {

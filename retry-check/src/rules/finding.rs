@@ -145,6 +145,14 @@ impl Finding {
         }
     }
 
+    /// The primary label, the trail, then the other evidence.
+    pub(crate) fn labels(&self) -> impl Iterator<Item = &Label> {
+        [&self.primary]
+            .into_iter()
+            .chain(&self.trail)
+            .chain(&self.related)
+    }
+
     pub(crate) fn fix(
         &mut self,
         advice: impl Into<String>,

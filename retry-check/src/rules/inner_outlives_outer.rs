@@ -148,8 +148,7 @@ fn check_enclosure(
     }
     finding.overruns(longest, limit);
 
-    let shares_policy =
-        outer.is_some_and(|(_, outer)| (outer.config, outer.name) == (inner.config, inner.name));
+    let shares_policy = outer.is_some_and(|(_, outer)| outer.is_same(&inner));
     if shares_policy {
         finding.fix(
             format!("give `{inner_name}` a policy of its own that ends within the limit"),

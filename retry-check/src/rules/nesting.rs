@@ -37,7 +37,7 @@ pub(super) fn finding(
     context.lead_to(&mut finding, &nesting.path, nesting.inner, remark);
     let policies = [nesting.outer, nesting.inner].map(|id| context.policy_of(id));
     let counts = match policies {
-        [Some(outer), Some(inner)] if (outer.config, outer.name) == (inner.config, inner.name) => {
+        [Some(outer), Some(inner)] if outer.is_same(&inner) => {
             vec![outer.label(COUNT_KEYS, "both counts")]
         }
         _ => (policies.iter().zip(["the outer count", "the inner count"]))

@@ -23,7 +23,7 @@ The rule is silent while some code is unread, since the entry may match that cod
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let (workspace, analysis) = (context.workspace, context.analysis);
-    if !analysis.unread.is_empty() || !workspace.unread.is_empty() {
+    if context.has_unread_code() {
         return Vec::new();
     }
     let findings = analysis.unused_entries.iter().map(|entry| {
@@ -38,10 +38,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
             format!("the owner `{}` is never found", entry.name),
             label,
         );
-        let viewers = workspace
-            .members()
-            .filter(|(_, package)| package.configs.contains(&entry.config));
-        finding.packages = viewers.map(|(id, _)| id).collect();
+        finding.packages = workspace.viewers(entry.config);
         finding.key.outer = Some(entry.name.as_str().into());
         finding.config = Some(entry.config);
         finding.fix("delete this entry, or correct its paths", []);

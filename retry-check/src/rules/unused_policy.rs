@@ -21,7 +21,7 @@ is unread, since that code may use the policy.",
 };
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    if !context.analysis.unread.is_empty() || !context.workspace.unread.is_empty() {
+    if context.has_unread_code() {
         return Vec::new();
     }
     // Advice to delete a policy would contradict the advice to spell its name right.

@@ -1,14 +1,13 @@
 //! `[[allow]]` entries: reading them, matching them and offering new ones.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use retry_policy::reader::{self, Span, Table};
 
-use super::Settings;
+use super::{Settings, key};
 use crate::analysis::{Analysis, Attempts};
 use crate::glob::glob_matches;
-use crate::rules::{Finding, Key, Label, RULES, Rule, unused_allow, wording};
+use crate::rules::{Finding, Key, Label, RULES, Rule, unused_allow};
 use crate::workspace::{ConfigId, Workspace};
 
 const KEYS: [&str; 6] = ["rule", "outer", "inner", "policy", "reason", "max_attempts"];
@@ -29,12 +28,7 @@ impl Allow {
         let rule = table
             .require("rule")?
             .choice(&RULES.map(|rule| (rule.name, rule)))?;
-        let pattern = |key| table.optional(key, |value| value.string().map(Arc::from));
-        let patterns = Key {
-            outer: pattern("outer")?,
-            inner: pattern("inner")?,
-            policy: pattern("policy")?,
-        };
+        let patterns = key::read(table)?;
         if patterns.parts().next().is_none() {
             let fault = table.error("this entry needs `outer`, `inner` or `policy`");
             return Err(fault.with_help("to turn a whole rule off, use `[rules]`"));
@@ -215,11 +209,7 @@ impl<'a> Ledger<'a> {
                     let mut finding =
                         unused_allow::finding(label, allow.rule, allow.patterns.clone());
                     finding.config = Some(config);
-                    let viewers = self
-                        .workspace
-                        .members()
-                        .filter(|(_, package)| package.configs.contains(&config));
-                    finding.packages = viewers.map(|(id, _)| id).collect();
+                    finding.packages = self.workspace.viewers(config);
                     findings.push(finding);
                 }
             }
@@ -233,12 +223,7 @@ fn entry_for(finding: &Finding) -> Vec<String> {
         "[[allow]]".into(),
         format!("rule = \"{}\"", finding.rule.name),
     ];
-    lines.extend(
-        finding
-            .key
-            .parts()
-            .map(|(name, value)| format!("{name} = {}", wording::quoted(value))),
-    );
+    lines.extend(key::fields(&finding.key));
     lines.extend(limit_line(finding));
     lines.push("reason = \"why this is acceptable\"".into());
     lines
@@ -250,27 +235,5 @@ fn limit_line(finding: &Finding) -> Option<String> {
             Some(format!("max_attempts = {total}"))
         }
         _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::glob_matches;
-
-    #[test]
-    fn a_star_stands_for_any_text_and_nothing_else_is_special() {
-        for (pattern, text, expected) in [
-            ("app::sync", "app::sync", true),
-            ("app::sync", "app::sync_all", false),
-            ("app::*", "app::jobs::sync", true),
-            ("app::**", "app::jobs::sync", true),
-            ("*::sync", "app::resync", false),
-            ("a*b*c*d", "a-c-b-d", false),
-            ("a*b*c*d", "abcd", true),
-            ("ab*ba", "aba", false),
-            ("app::[u8]::*", "app::[u8]::send", true),
-        ] {
-            assert_eq!(glob_matches(pattern, text), expected, "{pattern} on {text}");
-        }
     }
 }

@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
-use std::sync::Arc;
 
 use retry_policy::reader::{self, Document, Table, Value};
 
-use super::Verdict;
+use super::{Verdict, key};
 use crate::analysis::Attempts;
 use crate::rules::{Finding, Key, Label, Rule, Size, wording};
 use crate::workspace::Error;
@@ -278,12 +277,10 @@ impl Group<'_> {
 impl Entry {
     fn read(table: &Table<'_>) -> Result<Self, reader::Error> {
         table.check_keys(&ENTRY_KEYS)?;
-        let text = |key| table.optional(key, |value| value.string().map(Arc::from));
         let count = |value: &Value<'_>| {
-            let count = value
+            value
                 .as_count()
-                .ok_or_else(|| value.expected("a whole number"))?;
-            Ok(count)
+                .ok_or_else(|| value.expected("a whole number"))
         };
         let attempts = table.optional("attempts", |value| match value.as_str() {
             Some(_) => value.choice(&[
@@ -294,11 +291,7 @@ impl Entry {
         })?;
         Ok(Self {
             rule: table.require("rule")?.string()?.into(),
-            key: Key {
-                outer: text("outer")?,
-                inner: text("inner")?,
-                policy: text("policy")?,
-            },
+            key: key::read(table)?,
             size: Size {
                 attempts,
                 known_factor: widen(table.optional("known_factor", count)?.unwrap_or(0)),
@@ -309,11 +302,7 @@ impl Entry {
 
     fn fields(&self) -> Vec<String> {
         let mut fields = vec![format!("rule = {}", wording::quoted(&self.rule))];
-        fields.extend(
-            self.key
-                .parts()
-                .map(|(name, value)| format!("{name} = {}", wording::quoted(value))),
-        );
+        fields.extend(key::fields(&self.key));
         fields.extend(self.size.attempts.map(|attempts| match attempts {
             Attempts::Limited(count) => format!("attempts = {}", count.min(LARGEST)),
             other => format!("attempts = \"{}\"", wording::factor(other)),

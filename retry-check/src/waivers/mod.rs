@@ -2,6 +2,7 @@
 
 mod allow;
 mod baseline;
+mod key;
 mod settings;
 
 use std::cmp::Reverse;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use retry_policy::reader::{self, FILE_NAME, PolicyFile};
 
+use super::manifest::MANIFEST;
 use super::{Config, ConfigId, Error, PackageId, UnreadPackage, Workspace};
 
 /// Fills in the configuration of a workspace and of each of its packages.
@@ -27,7 +28,7 @@ pub(super) fn attach(workspace: &mut Workspace) -> Result<(), Error> {
             }
             Err(error) if package.is_member => return Err(error),
             Err(error) => workspace.unread.push(UnreadPackage {
-                manifest: package.root.join("Cargo.toml"),
+                manifest: package.root.join(MANIFEST),
                 line: 1,
                 reason: error.to_string(),
                 needs_fetch: false,

@@ -1,4 +1,4 @@
-//! Everything that touches the file system.
+//! Finds and reads a Cargo workspace: its manifests, lock file, `retry.toml` files and sources.
 
 mod configs;
 mod error;

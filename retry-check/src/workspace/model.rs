@@ -62,6 +62,14 @@ impl Workspace {
             .filter(|(_, package)| package.is_member)
     }
 
+    /// The members that see a `retry.toml`.
+    pub(crate) fn viewers(&self, config: ConfigId) -> Vec<PackageId> {
+        self.members()
+            .filter(|(_, package)| package.configs.contains(&config))
+            .map(|(id, _)| id)
+            .collect()
+    }
+
     /// A path as reports show it: relative to the root where it lies inside, with forward slashes.
     pub fn display_path(&self, path: &Path) -> String {
         super::files::display_path(&self.root, path)

@@ -1,12 +1,10 @@
 //! A plan for the terminal.
 
-use std::time::Duration;
-
 use retry_policy::{Attempts, Budget, Fallback, Jitter, MAX_DURATION, Policy, format_duration};
 
 use super::history;
 use super::timeline::Timeline;
-use super::words::{attempts, count, jitter, percent, row, table, time};
+use super::words::{attempts, count, jitter, moment, percent, row, table, time};
 use crate::plan::Plan;
 use crate::plan::incidents::Usage;
 use crate::plan::load::{Curve, Load};
@@ -149,7 +147,6 @@ pub(super) fn verdict(policy: &Policy<'_>) -> String {
 fn timeline(timeline: &Timeline) -> String {
     let column =
         |seconds: f64| ((seconds / timeline.span).min(1.0) * (COLUMNS - 1) as f64).round() as usize;
-    let label = |seconds| Duration::try_from_secs_f64(seconds).map_or("for ever".to_owned(), time);
     let mut rows = Vec::new();
     for run in &timeline.runs {
         let mut bar = vec!['·'; column(run.end) + 1];
@@ -164,11 +161,11 @@ fn timeline(timeline: &Timeline) -> String {
         if run.end > timeline.span {
             bar[COLUMNS - 1] = '→';
         }
-        rows.push(row([run.name, &String::from_iter(bar), &label(run.end)]));
+        rows.push(row([run.name, &String::from_iter(bar), &moment(run.end)]));
     }
     for (name, limit) in [("deadline", timeline.deadline), ("outage", timeline.outage)] {
         rows.extend(
-            limit.map(|limit| row([name, &("─".repeat(column(limit)) + "┤"), &label(limit)])),
+            limit.map(|limit| row([name, &("─".repeat(column(limit)) + "┤"), &moment(limit)])),
         );
     }
     rows.push(row(["", "█ attempt  · wait"]));

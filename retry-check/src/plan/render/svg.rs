@@ -6,7 +6,7 @@ use retry_policy::Jitter;
 
 use super::human::{load_title, title, verdict};
 use super::timeline::Timeline;
-use super::words::{jitter, percent, time};
+use super::words::{jitter, moment, percent, time};
 use crate::plan::Plan;
 use crate::plan::load::{Curve, Load};
 use crate::plan::units::round_step;
@@ -85,7 +85,6 @@ impl Canvas {
         let top = top + 46.0;
         let bottom = top + ROW * timeline.runs.len() as f64;
         let x = |seconds| position(seconds, timeline.span);
-        let label = |seconds| Duration::try_from_secs_f64(seconds).map_or("for ever".into(), time);
         if let Some(outage) = timeline.outage {
             self.rectangle(
                 LEFT,
@@ -98,7 +97,7 @@ impl Canvas {
                 LEFT + 6.0,
                 top - 4.0,
                 "",
-                &format!("outage {}", label(outage)),
+                &format!("outage {}", moment(outage)),
             );
         }
         self.time_axis(top, bottom, timeline.span);
@@ -114,7 +113,7 @@ impl Canvas {
             self.note(
                 RIGHT + 12.0,
                 middle + 4.0,
-                &format!("{onward}{}", label(run.end)),
+                &format!("{onward}{}", moment(run.end)),
             );
         }
         if let Some(deadline) = timeline.deadline {
@@ -124,7 +123,7 @@ impl Canvas {
                 x(deadline),
                 top - 25.0,
                 &style,
-                &format!("deadline {}", label(deadline)),
+                &format!("deadline {}", moment(deadline)),
             );
         }
         bottom + 18.0

@@ -27,6 +27,11 @@ pub(super) fn time(duration: Duration) -> String {
     }
 }
 
+/// A moment on a timeline, which may never come.
+pub(super) fn moment(seconds: f64) -> String {
+    Duration::try_from_secs_f64(seconds).map_or("for ever".to_owned(), time)
+}
+
 /// A share to a tenth of a point, never rounded to "never" or "always".
 pub(super) fn percent(share: f64) -> String {
     match (share * 1000.0).round() {
