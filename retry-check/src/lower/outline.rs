@@ -193,11 +193,7 @@ impl<'t> Outline<'t> {
             while index < indices.end {
                 let lexeme = self.lexemes[index];
                 let is_brace = self.word(index) == "{";
-                index = if lexeme.shape == Shape::Open {
-                    lexeme.close as usize + 1
-                } else {
-                    index + 1
-                };
+                index = self.after(index);
                 if is_brace
                     && !matches!(
                         self.word(index),
@@ -243,11 +239,11 @@ impl<'t> Outline<'t> {
 
     fn is_test(&self, index: usize) -> bool {
         let word = self.word(index);
-        // `return Err(..)` and `=> Ok(..)` make a result, and test none.
         if matches!(word, "outcome" | "res" | "result") {
             // Lent to something that may judge it.
             return self.word(index - 1) == "&";
         }
+        // `return Err(..)` and `=> Ok(..)` make a result, and test none.
         let is_made = matches!(word, "Ok" | "Err")
             && matches!(self.word(index - 1), "return" | "break" | ">" | "=");
         matches!(self.lexemes[index].shape, Shape::Name | Shape::Literal)
@@ -259,6 +255,16 @@ impl<'t> Outline<'t> {
         self.lexemes.get(index).map_or("", |lexeme| {
             &self.text[lexeme.start as usize..lexeme.end as usize]
         })
+    }
+
+    /// The index after the token or the group at `index`.
+    pub(super) fn after(&self, index: usize) -> usize {
+        let lexeme = self.lexemes[index];
+        if lexeme.shape == Shape::Open {
+            lexeme.close as usize + 1
+        } else {
+            index + 1
+        }
     }
 
     /// The index after the group at `index`, if one with this bracket starts there.

@@ -40,6 +40,8 @@ pub fn starts_item(word: &str) -> bool {
     )
 }
 
+/// The text of the file's skeleton.
+///
 /// What looks like an item among a macro's arguments need not be Rust, so that can be left out.
 pub fn of(outline: &Outline<'_>, with_tests: bool, looks_into_macros: bool) -> String {
     let mut skeleton = Skeleton {
@@ -77,15 +79,6 @@ impl Skeleton<'_> {
         self.outline.lexemes[open].close as usize
     }
 
-    /// The index after the token or the group at `index`.
-    fn after(&self, index: usize) -> usize {
-        if self.outline.lexemes[index].shape == Shape::Open {
-            self.close(index) + 1
-        } else {
-            index + 1
-        }
-    }
-
     fn items(&mut self, indices: Range<usize>) {
         let outline = self.outline;
         let mut index = indices.start;
@@ -100,7 +93,7 @@ impl Skeleton<'_> {
                     (self.close(brace) + 1, self.close(brace) + 1)
                 }
                 "#" if outline.word(index + 1) == "[" => {
-                    let next = self.after(index + 1);
+                    let next = outline.after(index + 1);
                     (
                         if self.has_bearing(index + 2..next) {
                             index
@@ -146,7 +139,7 @@ impl Skeleton<'_> {
             } else {
                 None
             };
-            let next = item_end.unwrap_or_else(|| self.after(index));
+            let next = item_end.unwrap_or_else(|| outline.after(index));
             match (item_end, outline.word(index)) {
                 (Some(_), _) => self.items(index..next),
                 (None, _)
@@ -198,11 +191,11 @@ impl Skeleton<'_> {
         let ends_with_brace = !matches!(keyword, "use" | "const" | "static" | "type")
             || keyword == "const" && matches!(next, "fn" | "unsafe" | "async");
         let mut trees = std::iter::successors(Some(index), |&at| {
-            Some(self.after(at)).filter(|&next| next < limit)
+            Some(outline.after(at)).filter(|&next| next < limit)
         });
         trees
             .find(|&at| outline.word(at) == ";" || ends_with_brace && outline.word(at) == "{")
-            .map(|last| self.after(last))
+            .map(|last| outline.after(last))
     }
 
     fn has_bearing(&self, attribute: Range<usize>) -> bool {
@@ -240,13 +233,13 @@ impl Skeleton<'_> {
                 // A brace before `>` or `,` is a const argument in the signature.
                 Shape::Open
                     if outline.word(index) == "{"
-                        && !matches!(outline.word(self.after(index)), ">" | ",") =>
+                        && !matches!(outline.word(outline.after(index)), ">" | ",") =>
                 {
                     return Some(index);
                 }
                 Shape::Punct(b';') | Shape::Close { .. } => return None,
                 _ if outline.word(index) == "fn" && outline.is_name(index + 1) => return None,
-                _ => index = self.after(index),
+                _ => index = outline.after(index),
             }
         }
     }
@@ -273,7 +266,7 @@ impl Skeleton<'_> {
             Some(lexeme)
                 if lexeme.shape == Shape::Open && bang > 0 && outline.is_name(bang - 1) =>
             {
-                self.after(open)
+                outline.after(open)
             }
             _ => bang + 1,
         }

@@ -90,11 +90,6 @@ impl Program {
     }
 
     pub fn place_in(&self, function: std::sync::Arc<str>, pos: Pos) -> Place {
-        Place {
-            file: self.names().files[pos.file.0 as usize].clone(),
-            line: pos.line,
-            column: pos.column,
-            function,
-        }
+        self.names().place_in(function, pos)
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Foreign, Namespace};
-use crate::analysis::Unread;
+use crate::analysis::{Place, Unread};
 use crate::lower::facts::{self, Generics, Path, TypeRef};
 use crate::lower::{MacroRules, Name, Pos};
 use crate::workspace::PackageId;
@@ -265,6 +265,22 @@ impl Definitions {
         }
         names.reverse();
         names.join("::")
+    }
+
+    /// `pos` as reports show it, inside the item with the path `function`.
+    pub fn place_in(&self, function: Arc<str>, pos: Pos) -> Place {
+        Place {
+            file: self.files[pos.file.0 as usize].clone(),
+            line: pos.line,
+            column: pos.column,
+            function,
+        }
+    }
+
+    /// Code of `module` that could not be read.
+    pub(super) fn unread_at(&self, module: ModuleId, pos: Pos, reason: String) -> Unread {
+        let place = self.place_in(self.module_path(module).into(), pos);
+        Unread { place, reason }
     }
 
     /// `crate::module::Type::name`.

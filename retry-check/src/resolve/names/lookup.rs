@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::{
     AdtId, Binding, CrateId, Def, Definitions, Defs, Foreign, Glob, ModuleId, Target, TraitId,
 };
-use crate::analysis::{Place, Unread};
+use crate::analysis::Unread;
 use crate::lower::facts::Path;
 use crate::lower::{Name, dollar_crate_index};
 
@@ -68,16 +68,8 @@ impl Definitions {
     /// The import at which a chain was given up, once every lookup is made.
     pub fn unread_import(&self) -> Option<Unread> {
         let (pos, module) = (*self.cut_import.lock().ok()?)?;
-        let place = Place {
-            file: self.files[pos.file.0 as usize].clone(),
-            line: pos.line,
-            column: pos.column,
-            function: self.module_path(module).into(),
-        };
-        Some(Unread {
-            place,
-            reason: format!("more than {MAX_IMPORT_CHAIN} imports lead to one another"),
-        })
+        let reason = format!("more than {MAX_IMPORT_CHAIN} imports lead to one another");
+        Some(self.unread_at(module, pos, reason))
     }
 
     fn search(&self) -> Search<'_> {

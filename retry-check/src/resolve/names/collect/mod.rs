@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 
 use super::files::{Candidate, Failure, Location};
 use super::*;
-use crate::analysis::{Place, Unread};
 use crate::lower::facts::MacroCall;
 use crate::lower::{self, Context, FileId, Name, Pos};
 use crate::workspace::{PackageId, TargetKind, Workspace};
@@ -267,19 +266,8 @@ impl Collector<'_> {
     }
 
     fn unread(&mut self, scope: &Scope, pos: Pos, reason: String) {
-        let (file, function) = (
-            self.definitions.files[pos.file.0 as usize].clone(),
-            self.definitions.module_path(scope.module).into(),
-        );
-        self.definitions.unread.push(Unread {
-            place: Place {
-                file,
-                line: pos.line,
-                column: pos.column,
-                function,
-            },
-            reason,
-        });
+        let unread = self.definitions.unread_at(scope.module, pos, reason);
+        self.definitions.unread.push(unread);
     }
 
     fn expand_own_macros(&mut self) -> bool {
