@@ -137,6 +137,13 @@ impl Body {
         early.chain([body]).collect()
     }
 
+    /// Whether `expr` stands in a block that discards its value.
+    pub fn is_statement(&self, expr: ExprId) -> bool {
+        self.parent(expr).is_some_and(
+            |parent| matches!(&self[parent], Expr::Block(block) if block.tail != Some(expr)),
+        )
+    }
+
     /// Whether the statement `earlier` has always run when `later` does.
     pub fn always_precedes(&self, earlier: ExprId, later: ExprId) -> bool {
         earlier < later

@@ -1,6 +1,6 @@
 //! Who calls what, and where values come from.
 //!
-//! Nothing is built ahead. Each question lowers and types the few functions that could answer it.
+//! No edge is found ahead. Each question lowers and types the few functions that could answer it.
 
 mod callbacks;
 mod callees;

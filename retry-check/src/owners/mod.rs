@@ -188,6 +188,17 @@ impl<'a> Owners<'a> {
         &self.sites[&placed.site.0].all[placed.site.1]
     }
 
+    /// What the owner with this index repeats.
+    pub fn attempt(&self, owner: usize) -> Attempt {
+        let placed = &self.placed[owner];
+        self.site(placed).attempt(self.graph, placed.site.0)
+    }
+
+    /// Whether the owner with this index may make more than one attempt.
+    pub fn retries(&self, owner: usize) -> bool {
+        self.placed[owner].owner.attempts != Attempts::Limited(1)
+    }
+
     /// Whether an entry describes some site, or names some function of the workspace.
     pub fn uses(&self, entry: &Entry) -> bool {
         let is_its = |site: &Site<'_>| matches!(site.form, Form::Call(own) | Form::Layer(own) | Form::Function(own) if std::ptr::eq(own, entry));

@@ -10,7 +10,7 @@ use super::{Basis, Form, Owners, Placed, Site, Sites, attribute, catalogued, loo
 use crate::analysis::{Attempts, Owner, OwnerKind, Place, UnknownPolicy};
 use crate::catalogue::{Catalogue, Entry};
 use crate::graph::{Call, CallGraph, Reach, Words};
-use crate::lower::Pos;
+use crate::lower::{Pos, TESTING_LOOP};
 use crate::resolve::names::{FnId, Function};
 use crate::workspace::{PackageId, Workspace};
 
@@ -20,7 +20,8 @@ type Sought<'a> = (&'a Entry, Option<Words>);
 struct Search<'a, 'w> {
     workspace: &'w Workspace,
     graph: &'a CallGraph,
-    loop_words: loops::LoopWords,
+    /// What a function must mention to hold a retry loop.
+    loop_words: Words,
     /// Indexed by [`PackageId`].
     entries: Vec<Vec<&'a Entry>>,
     sought: Vec<Sought<'a>>,
@@ -35,7 +36,7 @@ pub fn find<'a>(
     let mut search = Search {
         workspace,
         graph,
-        loop_words: loops::LoopWords::new(graph),
+        loop_words: graph.words([TESTING_LOOP]),
         entries: catalogue.by_package(workspace),
         sought: Vec::new(),
         carriers: None,

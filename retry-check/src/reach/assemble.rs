@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use retry_policy::Policy;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::edges::Key;
 use super::network::Network;
@@ -108,10 +108,6 @@ impl Assembly<'_> {
         })
     }
 
-    fn retries(&self, index: usize) -> bool {
-        self.owner(index).attempts != Attempts::Limited(1)
-    }
-
     /// Runs `search` on each attempt that leads to an owner, with its node and its own owner.
     fn each_attempt<T: Send>(&self, search: impl Fn(usize, usize) -> Vec<T> + Sync) -> Vec<T> {
         let of_node = |(node, key): (usize, &Key)| match *key {
@@ -139,7 +135,7 @@ impl Assembly<'_> {
             let wraps_itself = way.is_guessed
                 && self.owners.placed[inner].site == self.owners.placed[outer].site
                 && self.owner(inner).place == self.owner(outer).place;
-            let multiplies = self.retries(inner) && !defers;
+            let multiplies = self.owners.retries(inner) && !defers;
             Verdict {
                 is_found: multiplies && !is_apart && !wraps_itself,
                 goes_on: !multiplies,
@@ -193,7 +189,7 @@ impl Assembly<'_> {
 
     fn nestings(&self) -> Vec<Nesting> {
         let mut links = self.each_attempt(|node, outer| {
-            if self.retries(outer) {
+            if self.owners.retries(outer) {
                 self.links(node, outer)
             } else {
                 Vec::new()
@@ -229,7 +225,7 @@ impl Assembly<'_> {
             return Vec::new();
         }
         let replays = self.each_attempt(|node, outer| {
-            if !self.retries(outer) {
+            if !self.owners.retries(outer) {
                 return Vec::new();
             }
             let meet = |inner: usize, way: Way| {
@@ -241,19 +237,13 @@ impl Assembly<'_> {
                 }
             };
             let search = Search::run(&self.network, node, true, meet);
-            let mut seen = FxHashSet::default();
-            let replay = |&(inner, visit): &(usize, usize)| Replay {
+            let replay = |(inner, visit): (usize, usize)| Replay {
                 outer: self.ids[outer],
                 inner: self.ids[inner],
                 path: search.path(self.owners, visit),
                 crosses_spawn: search.visits[visit].way.task.loses_scope,
             };
-            search
-                .found
-                .iter()
-                .filter(|(inner, _)| seen.insert(*inner))
-                .map(replay)
-                .collect()
+            search.nearest().map(replay).collect()
         });
         first_of_each(replays, |replay| (replay.outer, replay.inner))
     }
@@ -269,18 +259,12 @@ impl Assembly<'_> {
             }
         };
         let search = Search::run(&self.network, node, true, meet);
-        let mut seen = FxHashSet::default();
-        let enclosure = |&(inner, visit): &(usize, usize)| Enclosure {
+        let enclosure = |(inner, visit): (usize, usize)| Enclosure {
             limit: limit(),
             inner: self.ids[inner],
             path: search.path(self.owners, visit),
         };
-        search
-            .found
-            .iter()
-            .filter(|(inner, _)| seen.insert(*inner))
-            .map(enclosure)
-            .collect()
+        search.nearest().map(enclosure).collect()
     }
 
     fn enclosures(&self) -> Vec<Enclosure> {

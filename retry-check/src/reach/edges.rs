@@ -165,12 +165,7 @@ pub fn expand(owners: &Owners<'_>, operations: &Operations, key: &Key) -> Expans
     let (program, instance) = (&owners.graph.program, key.instance());
     let function = instance.function;
     if let Key::Attempt(owner, _) = key
-        && matches!(
-            owners
-                .site(&owners.placed[*owner])
-                .attempt(owners.graph, function),
-            Attempt::Hidden
-        )
+        && matches!(owners.attempt(*owner), Attempt::Hidden)
     {
         return Expansion::default();
     }
@@ -188,7 +183,7 @@ pub fn expand(owners: &Owners<'_>, operations: &Operations, key: &Key) -> Expans
         Key::Code(Code {
             closure: Some(closure),
             ..
-        }) => expander.walk(*closure, None),
+        }) => expander.walk_closure(*closure),
         Key::Code(_) => expander.enter(),
         Key::Fallback(_) => {
             if let Some(fallback) = body.fallback {
@@ -255,13 +250,7 @@ impl Expander<'_> {
     fn enter(&mut self) {
         let (owners, root) = (self.owners, self.body.root);
         let is_whole = |&&owner: &&usize| {
-            owners.placed[owner].calls.is_empty()
-                && matches!(
-                    owners
-                        .site(&owners.placed[owner])
-                        .attempt(owners.graph, self.instance.function),
-                    Attempt::Body
-                )
+            owners.placed[owner].calls.is_empty() && matches!(owners.attempt(owner), Attempt::Body)
         };
         let whole: Vec<_> = owners
             .at
@@ -290,9 +279,9 @@ impl Expander<'_> {
         }
     }
 
-    fn walk(&mut self, closure: ExprId, site: Option<usize>) {
+    fn walk_closure(&mut self, closure: ExprId) {
         if let Expr::Closure(closure) = &self.body[closure] {
-            self.walk_outside_closures(closure.body, site);
+            self.walk_outside_closures(closure.body, None);
         }
     }
 
@@ -336,8 +325,7 @@ impl Expander<'_> {
         let (owners, graph, function) = (self.owners, self.owners.graph, self.instance.function);
         let mut is_client = false;
         for &owner in owners.at.get(&self.call(id)).into_iter().flatten() {
-            let placed = &owners.placed[owner];
-            match owners.site(placed).attempt(graph, placed.site.0) {
+            match owners.attempt(owner) {
                 Attempt::Body => continue,
                 Attempt::Hidden => is_client = true,
                 _ => {}

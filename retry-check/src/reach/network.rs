@@ -147,7 +147,7 @@ impl Network {
             }
             reaches
         };
-        let retries = |owner: usize| owners.placed[owner].owner.attempts != Attempts::Limited(1);
+        let retries = |owner| owners.retries(owner);
         let is_kept = reaching(&|_| true);
         let mut avoids: Vec<_> = reaching(&retries)
             .into_iter()
@@ -194,10 +194,7 @@ impl Edge<usize> {
 fn attempts(owners: &Owners<'_>) -> Vec<Key> {
     let of_owner = |owner: usize| {
         let placed = &owners.placed[owner];
-        let is_hidden = matches!(
-            owners.site(placed).attempt(owners.graph, placed.site.0),
-            Attempt::Hidden
-        );
+        let is_hidden = matches!(owners.attempt(owner), Attempt::Hidden);
         let outermost = placed
             .calls
             .first()

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::edges::{Edge, Key};
 use super::network::Network;
 use super::setting::{MAX_FORKS, REMOTE};
-use crate::analysis::{Doubt, Step};
+use crate::analysis::{Doubt, Place, Step};
 use crate::graph::{Call, Task};
 use crate::owners::{Owners, Repetition};
 
@@ -143,6 +143,15 @@ impl<'n> Search<'n> {
         search
     }
 
+    /// Each owner that was found, once, with its nearest visit.
+    pub fn nearest(&self) -> impl Iterator<Item = (usize, usize)> {
+        let mut seen = FxHashSet::default();
+        self.found
+            .iter()
+            .copied()
+            .filter(move |&(owner, _)| seen.insert(owner))
+    }
+
     fn edges_to(&self, visit: usize) -> Vec<&'n Edge<usize>> {
         let mut edges: Vec<_> = std::iter::successors(self.visits[visit].from, |&(before, _)| {
             self.visits[before].from
@@ -202,7 +211,7 @@ impl<'n> Search<'n> {
     }
 }
 
-pub fn place_of(owners: &Owners<'_>, call: Call) -> crate::analysis::Place {
+pub fn place_of(owners: &Owners<'_>, call: Call) -> Place {
     let program = &owners.graph.program;
     program.place(
         call.function,

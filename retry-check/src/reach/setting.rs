@@ -161,14 +161,14 @@ fn is_ignored(body: &Body, call: ExprId) -> bool {
         value = match &body[user] {
             Expr::Await(_) => user,
             Expr::Method { name, arguments, .. } if arguments[0] == value && matches!(name.as_str(), "map_err" | "inspect_err" | "context" | "with_context" | "instrument") => user,
-            Expr::Method { name, arguments, .. } if arguments[0] == value && *name == "ok" => return body.parent(user).is_some_and(|block| matches!(&body[block], Expr::Block(block) if block.tail != Some(user))),
+            Expr::Method { name, arguments, .. } if arguments[0] == value && *name == "ok" => return body.is_statement(user),
             Expr::Match(tested, arms) if *tested == value => {
-    let mut handlers = arms.iter().filter(|arm| is_failure(&arm.pattern)).peekable();
-    let hands_on = |arm: &Arm| !is_failure(&arm.pattern) && !matches!(arm.pattern, Pat::Variant(..));
-    let has_no_value = |arm: &Arm| matches!(&body[arm.body], Expr::Return(_) | Expr::Continue(_) | Expr::Macro { .. }) || matches!(&body[arm.body], Expr::Block(block) if block.tail.is_none());
-    return handlers.peek().is_some() && handlers.all(|arm| goes_on(arm.body) && has_no_value(arm)) && !arms.iter().any(hands_on);
-}
-Expr::Bind(bind) => return matches!(bind.pattern, Pat::Wild),
+                let mut handlers = arms.iter().filter(|arm| is_failure(&arm.pattern)).peekable();
+                let hands_on = |arm: &Arm| !is_failure(&arm.pattern) && !matches!(arm.pattern, Pat::Variant(..));
+                let has_no_value = |arm: &Arm| matches!(&body[arm.body], Expr::Return(_) | Expr::Continue(_) | Expr::Macro { .. }) || matches!(&body[arm.body], Expr::Block(block) if block.tail.is_none());
+                return handlers.peek().is_some() && handlers.all(|arm| goes_on(arm.body) && has_no_value(arm)) && !arms.iter().any(hands_on);
+            }
+            Expr::Bind(bind) => return matches!(bind.pattern, Pat::Wild),
             Expr::Let(pattern, _) => return is_failure(pattern) && body.parent(user).is_some_and(|test| matches!(body[test], Expr::If { then, otherwise: None, .. } if goes_on(then))),
             _ => return false,
         };

@@ -56,7 +56,7 @@ impl Subject<'_> {
     }
 
     /// Whether it is the receiver of an awaited call, as a connection is.
-    pub(super) fn is_awaited_on(&self, receiver: ExprId) -> bool {
+    fn is_awaited_on(&self, receiver: ExprId) -> bool {
         let mut around = self.body.ancestors(receiver).map(|outer| &self.body[outer]);
         matches!(
             (around.next(), around.next()),
@@ -64,7 +64,7 @@ impl Subject<'_> {
         )
     }
 
-    pub(super) fn is_changing(&self, id: ExprId) -> bool {
+    fn is_changing(&self, id: ExprId) -> bool {
         let body = self.body;
         let is_about_time = |name: &str| {
             ["elapsed", "deadline", "expire", "remaining", "budget"]
@@ -99,7 +99,7 @@ impl Subject<'_> {
             Expr::Method { name, arguments, .. } if body.base_local(arguments[0]).is_some_and(|local| self.is_outside(local)) => {
                 let is_own_state = matches!(body[arguments[0]], Expr::Local(local) if body[local].mutable) && body.parent(id).is_some_and(|parent| !matches!(body[parent], Expr::Await(_)));
                 let reads_changed_field = arguments.len() == 1 && body.within(self.expr).any(|(step, expr)| self.is_step(step) && matches!(*expr, Expr::Assign { target, .. } if body.base_local(target) == body.base_local(arguments[0])));
-is_about_time(name) || reads_changed_field || is_own_state || is_pacing(name) && (body.within(arguments[0]).any(|(inner, _)| self.is_mutable_state(inner)) || name.starts_with("fetch_"))
+                is_about_time(name) || reads_changed_field || is_own_state || is_pacing(name) && (body.within(arguments[0]).any(|(inner, _)| self.is_mutable_state(inner)) || name.starts_with("fetch_"))
             }
             _ => body.name(id).is_some_and(|name| is_about_time(&name)),
         }

@@ -128,7 +128,7 @@ impl Subject<'_> {
     }
 
     /// Whether a value is only logged, compared or waited for.
-    pub(super) fn is_timing(&self, used: ExprId) -> bool {
+    fn is_timing(&self, used: ExprId) -> bool {
         let body = self.body;
         let mut inner = used;
         body.ancestors(used)
@@ -165,7 +165,7 @@ impl Subject<'_> {
             })
     }
 
-    pub(super) fn is_number(&self, expr: ExprId) -> bool {
+    fn is_number(&self, expr: ExprId) -> bool {
         self.graph
             .program
             .inference(self.function)
@@ -176,7 +176,7 @@ impl Subject<'_> {
 
     /// Whether a number that changes chooses what is attempted. Passing it along as the attempt's
     /// number does not.
-    pub(super) fn steers(&self, used: ExprId) -> bool {
+    fn steers(&self, used: ExprId) -> bool {
         let (body, program) = (self.body, &self.graph.program);
         let is_arithmetic = |id: ExprId| {
             matches!(

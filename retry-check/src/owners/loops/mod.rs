@@ -20,10 +20,10 @@ use self::pass::Pass;
 use self::state::{End, Exit};
 use super::Reading;
 use crate::analysis::{Attempts, Doubt};
-use crate::graph::{Call, CallGraph, Words};
+use crate::graph::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId, Head, Loop};
 use crate::resolve::infer::Target;
-use crate::resolve::names::{FnId, Function};
+use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
 /// How many of a loop's failing tests are examined.
@@ -56,23 +56,6 @@ pub enum Repetition {
     Escapes,
     /// It is made in each pass, but is not the operation.
     Aside,
-}
-
-/// What a function must mention to hold a retry loop.
-pub struct LoopWords {
-    keywords: Words,
-}
-
-impl LoopWords {
-    pub fn new(graph: &CallGraph) -> Self {
-        Self {
-            keywords: graph.words([crate::lower::TESTING_LOOP]),
-        }
-    }
-
-    pub fn are_in(&self, function: &Function) -> bool {
-        self.keywords.are_in(function)
-    }
 }
 
 /// A loop being examined.

@@ -115,11 +115,8 @@ impl Subject<'_> {
             });
         // `request.set_target(x);` is as much a part of a local as its initializer.
         let is_edit = move |&(id, expr): &(ExprId, &Expr)| {
-            let is_statement = body.parent(id).is_some_and(
-                |block| matches!(&body[block], Expr::Block(block) if block.tail != Some(id)),
-            );
             matches!(expr, Expr::Method { arguments, .. } if arguments.len() > 1 && body.base_local(arguments[0]) == Some(local))
-                && is_statement
+                && body.is_statement(id)
         };
         let edits = (body[local].mutable && !self.is_outside(local))
             .then(|| body.within(self.expr))

@@ -9,7 +9,6 @@ use crate::lower::tree::{Body, Expr, ExprId, LocalId};
 use crate::lower::{Name, Pos};
 use crate::owners::catalogued::any_matches;
 use crate::resolve::infer::Target;
-use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
 /// A call, path or field as a pattern sees it.
@@ -42,7 +41,7 @@ impl<'a> Search<'a> {
         outcomes
     }
 
-    pub(super) fn search(&mut self, value: &Value) -> Vec<Outcome> {
+    fn search(&mut self, value: &Value) -> Vec<Outcome> {
         let body = self.body(value);
         let mut found = Vec::new();
         if value.is_whole() {
@@ -88,7 +87,7 @@ impl<'a> Search<'a> {
         found
     }
 
-    pub(super) fn is_site(&self, value: &Value) -> bool {
+    fn is_site(&self, value: &Value) -> bool {
         (value.function, value.expr) == (self.site.function, self.site.expr)
     }
 
@@ -96,7 +95,7 @@ impl<'a> Search<'a> {
         self.tracer.graph.program.body(value.function)
     }
 
-    pub(super) fn site_pos(&self) -> Pos {
+    fn site_pos(&self) -> Pos {
         self.tracer
             .graph
             .program
@@ -151,7 +150,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub(super) fn fits(&self, pattern: &CallPattern, value: &Value, used: &Use<'_>) -> bool {
+    fn fits(&self, pattern: &CallPattern, value: &Value, used: &Use<'_>) -> bool {
         let graph = self.tracer.graph;
         let is_given = |literal: &str, argument: ExprId| {
             let Some(origin) = graph.only_origin(value.beside(argument)) else {
@@ -177,7 +176,7 @@ impl<'a> Search<'a> {
     }
 
     /// What `used` sets the count to, if it is a setting.
-    pub(super) fn setting(&mut self, value: &Value, used: &Use<'_>) -> Option<Vec<Outcome>> {
+    fn setting(&mut self, value: &Value, used: &Use<'_>) -> Option<Vec<Outcome>> {
         let is_layer = self
             .entry
             .layers
@@ -254,28 +253,20 @@ impl<'a> Search<'a> {
     }
 
     /// What holds before the call, if it is a method's.
-    pub(super) fn of_receiver(&mut self, call: &Value) -> Option<Vec<Outcome>> {
+    fn of_receiver(&mut self, call: &Value) -> Option<Vec<Outcome>> {
         let body = self.body(call);
         matches!(body[call.expr], Expr::Method { .. })
             .then(|| self.outcomes(&call.beside(body.arguments(call.expr)[0])))
     }
 
     /// Adds what statements such as `config.retries = 0;` set, and says if one always has run.
-    pub(super) fn changes(
-        &mut self,
-        value: &Value,
-        local: LocalId,
-        found: &mut Vec<Outcome>,
-    ) -> bool {
+    fn changes(&mut self, value: &Value, local: LocalId, found: &mut Vec<Outcome>) -> bool {
         let body = self.body(value);
         for (id, expr) in body
             .within(body.root)
             .rev()
             .filter(|&(id, _)| body[local].mutable && id < value.expr)
         {
-            let is_statement = body.parent(id).is_some_and(
-                |parent| matches!(&body[parent], Expr::Block(block) if block.tail != Some(id)),
-            );
             let set = match expr {
                 Expr::Assign {
                     target,
@@ -287,11 +278,10 @@ impl<'a> Search<'a> {
                         name,
                         given,
                         body.pos(*given).unwrap_or(self.site_pos()),
-                        value.function,
                     ),
                     _ => continue,
                 },
-                Expr::Method { .. } if is_statement => {
+                Expr::Method { .. } if body.is_statement(id) => {
                     let chain = std::iter::successors(Some(id), |&call| {
                         body.arguments(call)
                             .first()
@@ -324,18 +314,12 @@ impl<'a> Search<'a> {
         false
     }
 
-    pub(super) fn of_field(
-        &mut self,
-        value: &Value,
-        name: Name,
-        given: &ExprId,
-        pos: Pos,
-        function: FnId,
-    ) -> Vec<Outcome> {
-        let pos = if pos.file == self.tracer.graph.program.names()[function].pos.file {
+    fn of_field(&mut self, value: &Value, name: Name, given: &ExprId, pos: Pos) -> Vec<Outcome> {
+        let declared = self.tracer.graph.program.names()[value.function].pos;
+        let pos = if pos.file == declared.file {
             pos
         } else {
-            self.tracer.graph.program.names()[function].pos
+            declared
         };
         let used = Use {
             krate: Name::default(),
@@ -349,7 +333,7 @@ impl<'a> Search<'a> {
     }
 
     /// What the last argument that sets the count says, or else what they all do.
-    pub(super) fn of_arguments(
+    fn of_arguments(
         &mut self,
         value: &Value,
         arguments: &[ExprId],
@@ -369,7 +353,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether an argument's type can carry settings.
-    pub(super) fn is_related(&self, value: &Value, argument: ExprId) -> bool {
+    fn is_related(&self, value: &Value, argument: ExprId) -> bool {
         let program = &self.tracer.graph.program;
         let solver = program.solver(value.function);
         program
@@ -388,7 +372,7 @@ impl<'a> Search<'a> {
             })
     }
 
-    pub(super) fn of_origin(&mut self, value: &Value, is_site: bool) -> Vec<Outcome> {
+    fn of_origin(&mut self, value: &Value, is_site: bool) -> Vec<Outcome> {
         let (program, body) = (&self.tracer.graph.program, self.body(value));
         let used = self.use_at(value);
         let is_used = |pattern| {
@@ -426,9 +410,9 @@ impl<'a> Search<'a> {
                 }
             }
             (Expr::Struct { fields, rest, path }, Some(_)) => {
-                let mut of_fields = fields.iter().map(|(name, given)| {
-                    self.of_field(value, *name, given, path.pos, value.function)
-                });
+                let mut of_fields = fields
+                    .iter()
+                    .map(|(name, given)| self.of_field(value, *name, given, path.pos));
                 of_fields
                     .find(|outcomes| has_setting(outcomes))
                     .unwrap_or_else(|| self.of_arguments(value, rest.as_slice(), false))
