@@ -15,11 +15,19 @@ use super::{Fault, Name, Pos, attributes, tokens, types};
 
 /// Whether a macro only quotes its arguments, so that nothing in them runs.
 pub(super) fn is_inert(name: &str) -> bool {
-    name.contains("quote")
-        || matches!(
-            name,
-            "stringify" | "concat" | "include_str" | "include_bytes" | "env" | "asm"
-        )
+    matches!(
+        name,
+        "quote"
+            | "quote_spanned"
+            | "parse_quote"
+            | "parse_quote_spanned"
+            | "stringify"
+            | "concat"
+            | "include_str"
+            | "include_bytes"
+            | "env"
+            | "asm"
+    )
 }
 
 /// An arm of `select!`; `else`, `default` and `complete` have no future.
