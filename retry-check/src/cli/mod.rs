@@ -37,6 +37,21 @@ pub struct Console<'a> {
     pub shows_progress: bool,
 }
 
+impl<'a> Console<'a> {
+    /// Writes to these without colour or progress, as to a pipe.
+    pub fn plain(out: &'a mut dyn Write, err: &'a mut dyn Write) -> Self {
+        let stream = |writer| Stream {
+            writer,
+            is_styled: false,
+        };
+        Self {
+            out: stream(out),
+            err: stream(err),
+            shows_progress: false,
+        }
+    }
+}
+
 /// One output of a run.
 pub struct Stream<'a> {
     /// Takes the bytes.

@@ -412,6 +412,36 @@ impl Body {
         }
     }
 
+    /// The expressions whose value the function, closure or async block with this body returns.
+    pub fn results(&self, body: ExprId) -> Vec<ExprId> {
+        let is_own = |id| {
+            !self
+                .ancestors(id)
+                .take_while(|&outer| outer <= body)
+                .any(|outer| matches!(self[outer], Expr::Closure(_) | Expr::Async(_)))
+        };
+        let early = self.returns(body).iter().filter_map(|&id| match self[id] {
+            Expr::Return(value) if is_own(id) => value,
+            _ => None,
+        });
+        early.chain([body]).collect()
+    }
+
+    /// Whether `expr` stands in a block that discards its value.
+    pub fn is_statement(&self, expr: ExprId) -> bool {
+        self.parent(expr).is_some_and(
+            |parent| matches!(&self[parent], Expr::Block(block) if block.tail != Some(expr)),
+        )
+    }
+
+    /// Whether the statement `earlier` has always run when `later` does.
+    pub fn always_precedes(&self, earlier: ExprId, later: ExprId) -> bool {
+        earlier < later
+            && self.parent(earlier).is_some_and(|block| {
+                matches!(self[block], Expr::Block(_)) && self.contains(block, later)
+            })
+    }
+
     /// The expansion that wrote the token at `pos`.
     pub fn expansion_at(&self, pos: Pos) -> Option<&Expansion> {
         self.expansions

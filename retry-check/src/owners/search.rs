@@ -25,7 +25,7 @@ struct Search<'a, 'w> {
     /// Indexed by [`PackageId`].
     entries: Vec<Vec<&'a Entry>>,
     sought: Vec<Sought<'a>>,
-    carriers: Option<Carriers<'a>>,
+    carriers: Carriers<'a>,
 }
 
 pub fn find<'a>(
@@ -33,24 +33,20 @@ pub fn find<'a>(
     graph: &'a CallGraph,
     catalogue: &'a Catalogue,
 ) -> Owners<'a> {
-    let mut search = Search {
+    let entries = catalogue.by_package(workspace);
+    let sought = entries_in_use(graph, &entries);
+    let clients = sought
+        .iter()
+        .map(|&(entry, _)| entry)
+        .filter(|entry| has_client(entry));
+    let search = Search {
         workspace,
         graph,
         loop_words: graph.words([TESTING_LOOP]),
-        entries: catalogue.by_package(workspace),
-        sought: Vec::new(),
-        carriers: None,
+        carriers: Carriers::find(graph, clients.collect()),
+        entries,
+        sought,
     };
-    search.sought = search.entries_in_use();
-    search.carriers = Some(Carriers::find(
-        graph,
-        search
-            .sought
-            .iter()
-            .map(|&(entry, _)| entry)
-            .filter(|entry| has_client(entry))
-            .collect(),
-    ));
     let functions: Vec<_> = graph
         .program
         .names()
@@ -160,49 +156,49 @@ fn has_client(entry: &Entry) -> bool {
     entry.types.iter().any(|ty| ty != "Fn")
 }
 
-impl<'a> Search<'a, '_> {
-    /// The entries of the workspace's dependencies, but for layers that it never adds.
-    fn entries_in_use(&self) -> Vec<Sought<'a>> {
-        let mut entries: Vec<&Entry> = Vec::new();
-        for &entry in self.entries.iter().flatten() {
-            if !entries.iter().any(|&listed| std::ptr::eq(listed, entry)) {
-                entries.push(entry);
-            }
+/// The entries of the workspace's dependencies, but for layers that it never adds.
+fn entries_in_use<'a>(graph: &CallGraph, by_package: &[Vec<&'a Entry>]) -> Vec<Sought<'a>> {
+    let mut entries: Vec<&Entry> = Vec::new();
+    for &entry in by_package.iter().flatten() {
+        if !entries.iter().any(|&listed| std::ptr::eq(listed, entry)) {
+            entries.push(entry);
         }
-        let is_written = |word: &str| {
-            let words = self.graph.words([word]);
-            self.graph
-                .program
-                .names()
-                .functions
-                .par_iter()
-                .any(|function| words.are_in(function))
-        };
-        let may_retry = |entry: &&Entry| {
-            entry.layers.is_empty()
-                || entry.attempts != Attempts::Limited(1)
-                || entry
-                    .layers
-                    .iter()
-                    .any(|layer| layer.words().all(is_written))
-        };
-        let words = |entry: &Entry| {
-            let is_open = entry.call_names().any(|name| name.contains('*'));
-            let holders = entry.layers.iter().flat_map(|layer| layer.words());
-            let names = entry
-                .call_names()
-                .chain(holders)
-                .chain(entry.awaited.then_some("await"));
-            // A client's patterns are narrowed by its carriers instead.
-            (!is_open).then(|| self.graph.words(names))
-        };
-        entries
-            .into_iter()
-            .filter(may_retry)
-            .map(|entry| (entry, words(entry)))
-            .collect()
     }
+    let is_written = |word: &str| {
+        let words = graph.words([word]);
+        graph
+            .program
+            .names()
+            .functions
+            .par_iter()
+            .any(|function| words.are_in(function))
+    };
+    let may_retry = |entry: &&Entry| {
+        entry.layers.is_empty()
+            || entry.attempts != Attempts::Limited(1)
+            || entry
+                .layers
+                .iter()
+                .any(|layer| layer.words().all(is_written))
+    };
+    let words = |entry: &Entry| {
+        let is_open = entry.call_names().any(|name| name.contains('*'));
+        let holders = entry.layers.iter().flat_map(|layer| layer.words());
+        let names = entry
+            .call_names()
+            .chain(holders)
+            .chain(entry.awaited.then_some("await"));
+        // A client's patterns are narrowed by its carriers instead.
+        (!is_open).then(|| graph.words(names))
+    };
+    entries
+        .into_iter()
+        .filter(may_retry)
+        .map(|entry| (entry, words(entry)))
+        .collect()
+}
 
+impl<'a> Search<'a, '_> {
     fn package(&self, function: FnId) -> PackageId {
         self.graph
             .program
@@ -232,12 +228,7 @@ impl<'a> Search<'a, '_> {
             })
         };
         let mut mentioned: Vec<_> = entries.iter().copied().filter(is_mentioned).collect();
-        if mentioned.iter().any(|entry| has_client(entry))
-            && !self
-                .carriers
-                .as_ref()
-                .is_some_and(|carriers| carriers.reach(function))
-        {
+        if mentioned.iter().any(|entry| has_client(entry)) && !self.carriers.reach(function) {
             let adds_layer = |entry: &Entry| {
                 entry.layers.iter().any(|layer| {
                     layer

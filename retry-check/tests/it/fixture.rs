@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use retry_check::cli::{self, Console, Stream};
+use retry_check::cli::{self, Console};
 use retry_check::workspace::Workspace;
 use serde_json::Value;
 
@@ -106,17 +106,7 @@ impl Fixture {
     /// Runs `cargo retry-check` with these arguments.
     pub fn run(&self, arguments: &[&str]) -> Run {
         let (mut out, mut err) = (Vec::new(), Vec::new());
-        let mut console = Console {
-            out: Stream {
-                writer: &mut out,
-                is_styled: false,
-            },
-            err: Stream {
-                writer: &mut err,
-                is_styled: false,
-            },
-            shows_progress: false,
-        };
+        let mut console = Console::plain(&mut out, &mut err);
         let manifest = self.root.join("Cargo.toml");
         let start = [
             "cargo-retry-check",

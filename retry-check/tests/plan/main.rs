@@ -10,7 +10,7 @@ mod workspace;
 
 use std::fs;
 
-use retry_check::cli::{self, Console, Exit, Stream};
+use retry_check::cli::{self, Console, Exit};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -55,17 +55,7 @@ impl Files {
                 None => word.into(),
             });
         let (mut out, mut err) = (Vec::new(), Vec::new());
-        let mut console = Console {
-            out: Stream {
-                writer: &mut out,
-                is_styled: false,
-            },
-            err: Stream {
-                writer: &mut err,
-                is_styled: false,
-            },
-            shows_progress: false,
-        };
+        let mut console = Console::plain(&mut out, &mut err);
         let exit = cli::run(arguments, &mut console);
         (
             exit,

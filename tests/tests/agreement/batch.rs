@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use retry_check::cli::{self, Console, Stream};
+use retry_check::cli::{self, Console};
 use serde_json::Value;
 
 use crate::program::{DECOY, POLICIES, Program};
@@ -209,17 +209,7 @@ impl Batch {
     /// The checker's findings.
     pub fn check(&self) -> Vec<Value> {
         let (mut out, mut err) = (Vec::new(), Vec::new());
-        let mut console = Console {
-            out: Stream {
-                writer: &mut out,
-                is_styled: false,
-            },
-            err: Stream {
-                writer: &mut err,
-                is_styled: false,
-            },
-            shows_progress: false,
-        };
+        let mut console = Console::plain(&mut out, &mut err);
         cli::run(
             [
                 "cargo-retry-check",

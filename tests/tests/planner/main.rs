@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use retry_check::cli::{self, Console, Exit, Stream};
+use retry_check::cli::{self, Console, Exit};
 use retry_runtime::telemetry::CallLog;
 use retry_runtime::testing::Harness;
 use retry_runtime::{attempt, retry};
@@ -23,17 +23,7 @@ fn plan(arguments: &[&str]) -> Value {
         manifest,
     ];
     let (mut out, mut err) = (Vec::new(), Vec::new());
-    let mut console = Console {
-        out: Stream {
-            writer: &mut out,
-            is_styled: false,
-        },
-        err: Stream {
-            writer: &mut err,
-            is_styled: false,
-        },
-        shows_progress: false,
-    };
+    let mut console = Console::plain(&mut out, &mut err);
     let exit = cli::run(command.iter().chain(arguments), &mut console);
     assert_eq!(exit, Exit::Passed, "{}", String::from_utf8_lossy(&err));
     serde_json::from_slice(&out).unwrap()
