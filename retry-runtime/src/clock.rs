@@ -35,6 +35,12 @@ impl Nanos {
         (self != Self::NEVER).then(|| self.duration())
     }
 
+    /// How long before the end of a time limit this long its alarm may ring: the power of two
+    /// between a sixteenth and an eighth of it.
+    pub(crate) fn slack(self) -> Self {
+        Self((self.0 / 16).next_power_of_two())
+    }
+
     /// How long a timer set to this really takes: tokio's tick once a millisecond.
     pub(crate) fn in_whole_ticks(self) -> Self {
         const TICK: u64 = 1_000_000;

@@ -55,8 +55,14 @@ pub mod __private {
     pub use retry_policy::{Attempts, Backoff, Budget, ClassSet, Jitter, Nested, Policy};
 
     pub use crate::call::{Call, lend};
-    pub use crate::shape::{ChoosePlain, ChooseUntimed, declared};
+    pub use crate::shape::{BodyType, ChoosePlain, ChooseUntimed, declared};
     pub use crate::site::Site;
+
+    /// The traits whose methods an expansion calls, without their names.
+    pub mod methods {
+        pub use crate::classify::dispatch::methods::*;
+        pub use crate::shape::{ChoosePlain as _, ChooseUntimed as _};
+    }
 }
 
 /// No lock here is held while a user's code runs, so a poisoned one still guards whole data.

@@ -5,6 +5,7 @@
 
 use std::marker::PhantomData;
 
+use crate::classify::dispatch::Probe;
 use crate::error::Ending;
 use crate::{Error, Failure, TimedOut};
 
@@ -108,6 +109,16 @@ pub trait Shape: Copy {
     fn stamp(_error: &mut Self::Outer, _ending: Ending, _failure: Option<Failure>) {}
 }
 
+/// Gives the body its type. It is not `Copy`, so that the body captures it by value, in no bytes.
+pub struct BodyType<S>(pub S);
+
+impl<S: Shape> BodyType<S> {
+    /// For a `return` that is never reached.
+    pub fn result(self) -> Result<S::Value, S::Inner> {
+        unreachable!("only called to steer type inference")
+    }
+}
+
 macro_rules! shapes {
     ($($(#[$doc:meta])* $name:ident)*) => {$(
         $(#[$doc])*
@@ -129,19 +140,26 @@ macro_rules! shapes {
         }
 
         impl<T, E> $name<T, E> {
-            /// Gives the body its type, from a `return` that is never reached.
-            pub fn body_type(self) -> Result<T, E> {
-                unreachable!("only called to steer type inference")
+            /// The shape for code that sees only errors, which is then compiled once per error type.
+            #[inline]
+            pub fn errors(self) -> $name<(), E> {
+                $name(PhantomData)
+            }
+
+            /// Stands for the body's error type.
+            #[inline]
+            pub fn probe(self) -> Probe<E> {
+                Probe::NEW
             }
 
             /// `Ok`, but of no known type if choosing the shape has failed.
-            #[inline(always)]
+            #[inline]
             pub fn ok<F>(self, value: T) -> Result<T, F> {
                 Ok(value)
             }
 
             /// `Err`, likewise.
-            #[inline(always)]
+            #[inline]
             pub fn err<F>(self, error: F) -> Result<T, F> {
                 Err(error)
             }

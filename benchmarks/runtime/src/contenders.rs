@@ -15,6 +15,9 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 const DEADLINE: Duration = Duration::from_secs(60);
 
 pub trait Contender: 'static {
+    /// Whether it is left to the caller to try again.
+    const MAY_FAIL: bool = false;
+
     fn call(work: &impl Work) -> impl Future<Output = Answer> + Send;
 }
 
@@ -22,6 +25,8 @@ pub trait Contender: 'static {
 pub struct Bare;
 
 impl Contender for Bare {
+    const MAY_FAIL: bool = true;
+
     fn call(work: &impl Work) -> impl Future<Output = Answer> + Send {
         work.attempt()
     }

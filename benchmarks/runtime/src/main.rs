@@ -14,7 +14,7 @@ use tracing::Level;
 use contenders::{
     Attribute, Backon, Bare, Budgeted, Contender, TokioRetry, Tower, Tryhard, UntimedBackon,
 };
-use work::{FailsThreeTimes, PendingOnce, Ready, Work, YieldsOnce};
+use work::{FailsThreeTimes, Gathers, Loopback, PendingOnce, Ready, Work, YieldsOnce};
 
 /// Many short rounds keep the median clear of those that another process interrupts.
 const TIME_PER_ROW: Duration = Duration::from_secs(1);
@@ -35,22 +35,35 @@ const MANY_TASKS: Load = Load {
     tasks: 64,
     calls: 200,
 };
-const ALL_IN_FLIGHT: Load = Load {
+const FEW_CALLS: Load = Load {
+    tasks: 1,
+    calls: 200,
+};
+const TASK_PER_CALL: Load = Load {
     tasks: 100_000,
     calls: 1,
 };
+
+/// Tasks that make enough calls for their spawning to count for little.
+const fn in_flight(tasks: u32) -> Load {
+    Load { tasks, calls: 10 }
+}
 
 /// Nanoseconds of wall time per call.
 fn time<C: Contender, W: Work>(runtime: &Runtime, load: Load) -> f64 {
     let task = move || async move {
         let work = W::default();
         for _ in 0..load.calls {
-            black_box(C::call(&work).await).expect("every call ends in success");
+            while black_box(C::call(&work).await).is_err() {
+                assert!(C::MAY_FAIL, "every retried call ends in success");
+            }
         }
     };
     let started = Instant::now();
-    let tasks: Vec<_> = (0..load.tasks).map(|_| runtime.spawn(task())).collect();
     runtime.block_on(async {
+        // Spawned from inside, a single thread's tasks take turns, so all their calls are in
+        // flight together. From outside, each would finish before the next began.
+        let tasks: Vec<_> = (0..load.tasks).map(|_| tokio::spawn(task())).collect();
         for task in tasks {
             task.await.expect("no task panics");
         }
@@ -81,7 +94,8 @@ fn compare<W: Work>(row: &str, runtime: &Runtime, load: Load) {
     if !is_wanted(row) {
         return;
     }
-    let [ours, peers @ ..] = medians([
+    let [bare, ours, peers @ ..] = medians([
+        &|| time::<Bare, W>(runtime, load),
         &|| time::<Attribute, W>(runtime, load),
         &|| time::<Backon, W>(runtime, load),
         &|| time::<TokioRetry, W>(runtime, load),
@@ -90,7 +104,7 @@ fn compare<W: Work>(row: &str, runtime: &Runtime, load: Load) {
     ]);
     let ratio = peers.into_iter().fold(f64::MAX, f64::min) / ours;
     let peers = peers.map(|time| format!("{time:.0}")).join(" | ");
-    println!("| {row} | {ours:.0} | {peers} | {ratio:.1}× |");
+    println!("| {row} | {bare:.0} | {ours:.0} | {peers} | {ratio:.1}× |");
 }
 
 fn alone(row: &str, measure: impl Fn() -> f64) {
@@ -111,15 +125,6 @@ fn with_subscriber(level: Level, measure: impl Fn() -> f64) -> f64 {
 fn features(single: &Runtime, multi: &Runtime) -> io::Result<()> {
     let ready = || time::<Attribute, Ready>(single, ONE_TASK);
     println!("| Case | ns per call |\n|---|---|");
-    alone("No attribute, ready at once", || {
-        time::<Bare, Ready>(single, ONE_TASK)
-    });
-    alone("No attribute, pending once", || {
-        time::<Bare, PendingOnce>(single, ONE_TASK)
-    });
-    alone("No attribute, through `yield_now`", || {
-        time::<Bare, YieldsOnce>(single, ONE_TASK)
-    });
     alone("backon without time limits, ready at once", || {
         time::<UntimedBackon, Ready>(single, ONE_TASK)
     });
@@ -162,18 +167,36 @@ fn main() -> io::Result<()> {
         .worker_threads(2)
         .enable_time()
         .build()?;
+    let networked = Builder::new_current_thread().enable_all().build()?;
     features(&single, &multi)?;
 
     println!(
-        "\n| ns per call | `#[retry]` | backon | tokio-retry | tryhard | tower | Fastest peer ÷ `#[retry]` |"
+        "\n| ns per call | No retries | `#[retry]` | backon | tokio-retry | tryhard | tower | Fastest peer ÷ `#[retry]` |"
     );
-    println!("|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|");
     compare::<Ready>("Ready at once", &single, ONE_TASK);
     compare::<PendingOnce>("Pending once", &single, ONE_TASK);
     compare::<YieldsOnce>("Pending once, through `yield_now`", &single, ONE_TASK);
     compare::<Ready>("Ready at once, 64 tasks on two threads", &multi, MANY_TASKS);
     compare::<PendingOnce>("Pending once, 64 tasks on two threads", &multi, MANY_TASKS);
-    compare::<PendingOnce>("Pending once, 100,000 in flight", &single, ALL_IN_FLIGHT);
+    compare::<PendingOnce>("Pending once, 1,000 in flight", &single, in_flight(1000));
+    compare::<PendingOnce>("Pending once, 10,000 in flight", &single, in_flight(10_000));
+    compare::<PendingOnce>(
+        "Pending once, 100,000 in flight",
+        &single,
+        in_flight(100_000),
+    );
+    compare::<PendingOnce>(
+        "Pending once, 100,000 in flight, a new task for each",
+        &single,
+        TASK_PER_CALL,
+    );
+    compare::<Gathers<10_000>>(
+        "Pending once, 10,000 in flight on two threads",
+        &multi,
+        in_flight(10_000),
+    );
+    compare::<Loopback>("A datagram over loopback", &networked, FEW_CALLS);
 
     // Last, because pausing one clock slows every later reading of the time in the process.
     let paused = Builder::new_current_thread()
@@ -181,14 +204,7 @@ fn main() -> io::Result<()> {
         .start_paused(true)
         .build()?;
     compare::<PendingOnce>("Pending once, paused clock", &paused, ONE_TASK);
-    compare::<FailsThreeTimes>(
-        "Fails three times, paused clock",
-        &paused,
-        Load {
-            tasks: 1,
-            calls: 200,
-        },
-    );
+    compare::<FailsThreeTimes>("Fails three times, paused clock", &paused, FEW_CALLS);
 
     let sizes = [
         size_of_val(&Attribute::call(&PendingOnce)),
@@ -198,6 +214,6 @@ fn main() -> io::Result<()> {
         size_of_val(&Tower::call(&PendingOnce)),
     ];
     let growth = sizes.map(|size| (size - size_of_val(&Bare::call(&PendingOnce))).to_string());
-    println!("| Bytes added to the future | {} | |", growth.join(" | "));
+    println!("| Bytes added to the future | | {} | |", growth.join(" | "));
     Ok(())
 }

@@ -2,11 +2,13 @@
 
 use std::future::poll_fn;
 use std::hint::black_box;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::task::Poll;
-use std::{error, fmt};
+use std::task::{Poll, Waker};
+use std::{error, fmt, mem, net};
 
 use retry_runtime::{Classify, TimedOut};
+use tokio::net::UdpSocket;
 
 #[derive(Debug, Classify)]
 pub enum Fault {
@@ -53,7 +55,7 @@ impl Work for PendingOnce {
     async fn attempt(&self) -> Answer {
         let mut polled = false;
         poll_fn(|context| {
-            if std::mem::replace(&mut polled, true) {
+            if mem::replace(&mut polled, true) {
                 return Poll::Ready(black_box(Ok(1)));
             }
             context.waker().wake_by_ref();
@@ -71,6 +73,53 @@ impl Work for YieldsOnce {
     async fn attempt(&self) -> Answer {
         tokio::task::yield_now().await;
         black_box(Ok(1))
+    }
+}
+
+/// Pending until `CALLS` are, whichever order the scheduler runs their tasks in.
+#[derive(Default)]
+pub struct Gathers<const CALLS: usize>;
+
+impl<const CALLS: usize> Work for Gathers<CALLS> {
+    async fn attempt(&self) -> Answer {
+        static GATHERED: Mutex<Vec<Waker>> = Mutex::new(Vec::new());
+        let mut polled = false;
+        poll_fn(|context| {
+            if mem::replace(&mut polled, true) {
+                return Poll::Ready(black_box(Ok(1)));
+            }
+            let mut gathered = GATHERED.lock().expect("no task panics");
+            gathered.push(context.waker().clone());
+            if gathered.len() == CALLS {
+                gathered.drain(..).for_each(Waker::wake);
+            }
+            Poll::Pending
+        })
+        .await
+    }
+}
+
+/// Sends itself a datagram over loopback, and waits for it.
+pub struct Loopback(UdpSocket);
+
+impl Default for Loopback {
+    fn default() -> Self {
+        let open = || {
+            let socket = net::UdpSocket::bind("127.0.0.1:0")?;
+            socket.connect(socket.local_addr()?)?;
+            socket.set_nonblocking(true)?;
+            UdpSocket::from_std(socket)
+        };
+        Self(open().expect("loopback is up"))
+    }
+}
+
+impl Work for Loopback {
+    async fn attempt(&self) -> Answer {
+        // Finding nothing to read makes tokio wait for the system's next word on the socket.
+        let _ = self.0.try_recv(&mut [0]);
+        self.0.send(&[1]).await.expect("loopback is up");
+        Ok(self.0.recv(&mut [0]).await.expect("loopback is up") as u64)
     }
 }
 

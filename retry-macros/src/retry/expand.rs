@@ -5,8 +5,8 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::Expr;
 use syn::spanned::Spanned;
+use syn::{Expr, Lifetime};
 
 use super::args::Args;
 use super::body::Body;
@@ -22,8 +22,11 @@ pub(super) fn retry_loop(args: &Args, body: &Body, chosen: &Chosen) -> TokenStre
         private: quote!(#runtime::__private),
         call: local("__retry_call"),
         shape: local("__retry_shape"),
+        errors: local("__retry_errors"),
         error: local("__retry_error"),
         pause: local("__retry_pause"),
+        body_type: local("__retry_body_type"),
+        retrying: Lifetime::new("'__retry_retrying", Span::mixed_site()),
     };
     expansion.whole(chosen)
 }
@@ -38,14 +41,42 @@ fn at(tokens: &impl Spanned) -> Span {
     Span::call_site().located_at(tokens.span())
 }
 
+/// A borrow that decides how an async attempt captures a parameter. Being unreachable, it does not
+/// need `mut`, so the body still does.
+fn capture(param: &Param, block: &TokenStream) -> TokenStream {
+    let Param {
+        variable,
+        conditions,
+        passing,
+        ..
+    } = param;
+    match passing {
+        // A shared capture needs `Sync` to be `Send`, and a mutable one does not.
+        Passing::Value | Passing::MutableReference => {
+            quote!(#(#conditions)* let _ = &mut #variable;)
+        }
+        // A reference to a `&str` is half the size of a copy. An unused one keeps its warning.
+        Passing::SharedReference
+            if variable != "self" && tokens::mentions(block.clone(), variable) =>
+        {
+            quote!(#(#conditions)* let _ = &#variable;)
+        }
+        Passing::SharedReference => quote!(),
+    }
+}
+
 struct Expansion<'a> {
     args: &'a Args,
     body: &'a Body,
     private: TokenStream,
     call: Ident,
     shape: Ident,
+    errors: Ident,
     error: Ident,
     pause: Ident,
+    body_type: Ident,
+    /// The block that is left when no attempt follows.
+    retrying: Lifetime,
 }
 
 impl Expansion<'_> {
@@ -54,8 +85,11 @@ impl Expansion<'_> {
             private,
             call,
             shape,
+            errors,
             error,
             pause,
+            body_type,
+            retrying,
             ..
         } = self;
         let site = site::site(self.args, chosen, !self.body.is_async);
@@ -73,32 +107,39 @@ impl Expansion<'_> {
             self.pause_or_break(quote_spanned!(span=> (&mut #call).consult(#pause, &#error, #hook)))
         });
         let pause_or_break = self.pause_or_break(judge);
-        let (wait_with_error, wait_without_error) = self.waits();
+        let wait = self.wait();
         let fallback = self
             .args
             .fallback
             .as_ref()
             .map(|fallback| self.fallback(fallback));
         let value = local("__retry_value");
+        let attempts = Lifetime::new("'__retry_attempts", Span::mixed_site());
+        // One variable holds the error from first to last: the future would have room for each.
         quote! {
+            #[allow(unused_imports)]
+            use #private::{declared as __retry_declared, methods::*};
             let #shape = #shape_value;
+            let #errors = #shape.errors();
             #limits_binding
             #pinned_signal
             let mut #call = #private::Call::new(#site, #limits);
             #private::Call::start(&mut #call);
-            let #error = loop {
-                let #pause = match #attempt {
+            #attempts: loop {
+                let #body_type = #private::BodyType(#shape);
+                let mut #error = match #attempt {
                     ::core::result::Result::Ok(#value) => return #shape.ok(#value),
-                    ::core::result::Result::Err(mut #error) => {
-                        #pause_or_break
-                        #on_retry
-                        #wait_with_error
-                    }
+                    ::core::result::Result::Err(#error) => #error,
                 };
-                #wait_without_error
-            };
-            #fallback
-            #shape.err(#private::Call::give_up(&mut #call, #shape, #error))
+                #retrying: {
+                    #pause_or_break
+                    #on_retry
+                    #wait
+                    continue #attempts;
+                }
+                #fallback
+                return #shape.err(#private::Call::give_up(&mut #call, #errors, #error));
+            }
         }
     }
 
@@ -112,18 +153,13 @@ impl Expansion<'_> {
         types::erase_impl_trait(&mut output);
         let span = at(&self.body.output);
         let returns = quote_spanned!(span=> __retry_declared::<#output>().returns());
-        let shape = match (types::has_opaque_error(&self.body.output), can_time_out) {
+        match (types::has_opaque_error(&self.body.output), can_time_out) {
             // Method lookup would take an error type that is not yet known for `Error<_>`.
             (true, true) => quote_spanned!(span=> #private::ChoosePlain::shape(#returns)),
             (true, false) => quote_spanned!(span=> #private::ChooseUntimed::shape(&#returns)),
             (false, true) => quote_spanned!(span=> #returns.shape().timed()),
             (false, false) => quote_spanned!(span=> #returns.shape()),
-        };
-        quote!({
-            #[allow(unused_imports)]
-            use #private::{ChoosePlain as _, ChooseUntimed as _, declared as __retry_declared};
-            #shape
-        })
+        }
     }
 
     /// The statement that evaluates `limits`, and the argument that lends them to the call.
@@ -161,6 +197,7 @@ impl Expansion<'_> {
             private,
             call,
             shape,
+            body_type,
             ..
         } = self;
         let mut users_block = self.body.block();
@@ -168,25 +205,14 @@ impl Expansion<'_> {
         for param in self.params() {
             copies.extend(self.copy_for_attempt(param, &mut users_block));
         }
-        // A shared capture needs `Sync` to be `Send`, and a mutable one does not. These borrows
-        // decide the capture but, being unreachable, do not need `mut`, so the body still does.
-        let owned = self
-            .params()
-            .filter(|param| param.passing != Passing::SharedReference);
-        let captures = owned.filter(|_| self.body.is_async).map(|param| {
-            let Param {
-                variable,
-                conditions,
-                ..
-            } = param;
-            quote!(#(#conditions)* let _ = &mut #variable;)
-        });
+        let params = self.params().filter(|_| self.body.is_async);
+        let captures = params.map(|param| capture(param, &users_block));
 
         let block = quote! {
             #[allow(unreachable_code)]
             if false {
                 // Gives `?` its target type before the body is checked.
-                return #shape.body_type();
+                return #body_type.result();
                 #(#captures)*
             }
             #copies
@@ -232,11 +258,14 @@ impl Expansion<'_> {
     /// Classifies the error; gives the next wait if there is one.
     fn judge(&self) -> TokenStream {
         let Self {
-            call, shape, error, ..
+            call,
+            errors,
+            error,
+            ..
         } = self;
-        let (runtime, inner) = (&self.args.runtime, local("__retry_inner"));
+        let inner = local("__retry_inner");
         let classify = match &self.args.classify {
-            None => quote!(|#inner| #runtime::__failure_of!(#inner)),
+            None => quote!((&&&&#errors.probe()).__classifier()),
             Some(closure @ Expr::Closure(_)) => self.expression(closure),
             // Calling it here lets the error coerce, as to `&dyn Error`.
             Some(function) => {
@@ -245,28 +274,30 @@ impl Expansion<'_> {
                 quote_spanned!(span=> |#inner| (#function)(#inner))
             }
         };
-        let text = quote!(|#inner| #runtime::__text_of!(#inner));
+        let text = quote!((&&&&&#errors.probe()).__describer());
         let span = self.args.classify.as_ref().map_or_else(Span::call_site, at);
-        quote_spanned!(span=> (&mut #call).judge(#shape, &mut #error, #classify, #text))
+        quote_spanned!(span=> (&mut #call).judge(#errors, &mut #error, #classify, #text))
     }
 
     fn pause_or_break(&self, decision: TokenStream) -> TokenStream {
-        let Self { pause, error, .. } = self;
+        let Self {
+            pause, retrying, ..
+        } = self;
         quote! {
             let ::core::option::Option::Some(#pause) = #decision else {
-                break #error;
+                break #retrying;
             };
         }
     }
 
-    /// What ends the arm that holds the error, and what follows it. The error is kept through a
-    /// wait only if the wait can end the call, since the future then needs it to be `Send`.
-    fn waits(&self) -> (TokenStream, TokenStream) {
+    /// The error is kept through a wait only if the wait can end the call, since the future then
+    /// needs it to be `Send`.
+    fn wait(&self) -> TokenStream {
         let Self {
             private,
             call,
-            error,
             pause,
+            retrying,
             ..
         } = self;
         let waited = match &self.args.cancel_on {
@@ -280,17 +311,14 @@ impl Expansion<'_> {
                 quote!(#private::Call::wait_unless(&mut #call, #pause, #cancel).await)
             }
             None if self.body.is_async => {
-                return (
-                    quote!(#pause),
-                    quote!(#private::Call::wait(&mut #call, #pause).await;),
-                );
+                return quote!(#private::Call::start_wait(&mut #call, #pause););
             }
             None => quote!(#private::Call::wait_blocking(&mut #call, #pause)),
         };
-        (quote!(if !#waited { break #error; }), quote!())
+        quote!(if !#waited { break #retrying; })
     }
 
-    /// Rebinds the error to the one to give up with, unless the fallback succeeds.
+    /// Returns if the fallback succeeds, and replaces the error if it fails.
     fn fallback(&self, fallback: &Expr) -> TokenStream {
         let Self {
             private,
@@ -308,27 +336,24 @@ impl Expansion<'_> {
         } else {
             quote_spanned!(at(fallback)=> (&mut #call).fallback_blocking(#shape, || #substitute))
         };
-        let (judge, value, result) = (
-            self.judge(),
-            local("__retry_value"),
-            local("__retry_answer"),
-        );
+        let judge = self.judge();
+        let (value, result) = (local("__retry_value"), local("__retry_answer"));
         quote! {
-            let #error = if #private::Call::begin_fallback(&mut #call) {
+            if #private::Call::begin_fallback(&mut #call) {
+                // Clippy would have a closure replaced by the function it calls, which is no fallback.
+                #[allow(clippy::redundant_closure)]
                 let #result = #answer;
                 match #result {
-                    ::core::option::Option::None => #error,
+                    ::core::option::Option::None => {}
                     ::core::option::Option::Some(::core::result::Result::Ok(#value)) => {
                         return #shape.ok(#value);
                     }
-                    ::core::option::Option::Some(::core::result::Result::Err(mut #error)) => {
+                    ::core::option::Option::Some(::core::result::Result::Err(#value)) => {
+                        #error = #value;
                         #judge;
-                        #error
                     }
                 }
-            } else {
-                #error
-            };
+            }
         }
     }
 

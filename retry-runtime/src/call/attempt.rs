@@ -5,33 +5,73 @@ use std::task::{Context, Poll, ready};
 
 use pin_project_lite::pin_project;
 
-use super::{Call, Cut};
+use super::{Call, Cut, Phase};
 use crate::TimedOut;
 use crate::clock::Nanos;
 use crate::scope::{self, Ledger};
 use crate::shape::Shape;
-use crate::timer::Timer;
+use crate::telemetry::Watch;
 
 type Output<S> = Result<<S as Shape>::Value, <S as Shape>::Outer>;
 
-impl Call<'_> {
-    /// One attempt of an async function. Not an `async fn`, which would hold the body twice.
+impl<'a> Call<'a> {
+    /// One attempt of an async function, after any wait that was started. Not an `async fn`, which
+    /// would hold the body twice.
     #[inline]
-    pub fn attempt<S, F>(&mut self, shape: S, body: F) -> impl Future<Output = Output<S>>
+    pub fn attempt<S, F>(&mut self, shape: S, body: F) -> AttemptFuture<'_, 'a, S, F>
     where
         S: Shape,
         F: Future<Output = Result<S::Value, S::Inner>>,
     {
-        self.begin(S::TIMED_OUT.is_some());
-        if S::TIMED_OUT.is_none() && self.cut.is_some() {
-            self.absorb_injected_failures();
-        }
         AttemptFuture {
             call: self,
             shape,
             body,
-            timer: Timer::Unset,
         }
+    }
+
+    /// The body is `dyn` so that a debug build compiles this once per return type. An optimised
+    /// one inlines it, and then the body.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn poll_attempt<S: Shape>(
+        &mut self,
+        body: Pin<&mut dyn Future<Output = Result<S::Value, S::Inner>>>,
+        context: &mut Context<'_>,
+    ) -> Poll<Output<S>> {
+        if self.phase != Phase::Begun && !self.poll_begin(S::TIMED_OUT.is_some(), context) {
+            return Poll::Pending;
+        }
+        if self.cut.is_none() {
+            match self.run(|| body.poll(context)) {
+                // Moving the `Result` whole would copy its padding too, in overlapping pieces
+                // that stall the processor for longer than all the rest takes.
+                Poll::Ready(Ok(value)) => {
+                    self.timer.clear();
+                    self.succeed();
+                    return Poll::Ready(Ok(value));
+                }
+                Poll::Ready(Err(error)) => {
+                    self.timer.clear();
+                    return Poll::Ready(Err(S::lift(error)));
+                }
+                Poll::Pending if S::TIMED_OUT.is_none() => return Poll::Pending,
+                Poll::Pending => ready!(self.poll_expiry(context)),
+            }
+        }
+        Poll::Ready(Err(self.error_of_cut(S::TIMED_OUT)))
+    }
+
+    /// Begins the attempt, unless a wait is still pending.
+    #[inline]
+    fn poll_begin(&mut self, can_time_out: bool, context: &mut Context<'_>) -> bool {
+        if self.phase != Phase::Due && self.poll_wait(context).is_pending() {
+            return false;
+        }
+        self.begin(can_time_out);
+        if !can_time_out && self.cut.is_some() {
+            self.absorb_injected_failures();
+        }
+        true
     }
 
     /// One attempt of a blocking function, which cannot be interrupted.
@@ -46,7 +86,7 @@ impl Call<'_> {
             self.absorb_injected_failures();
         }
         if self.cut.is_some() {
-            return Err(self.error_of_cut::<S>());
+            return Err(self.error_of_cut(S::TIMED_OUT));
         }
         let value = self.run(body).map_err(S::lift)?;
         self.succeed();
@@ -56,6 +96,7 @@ impl Call<'_> {
     /// Sets up the attempt that starts at `self.began`, or sets `self.cut` if it must not run.
     #[inline]
     pub(super) fn begin(&mut self, can_cut_off: bool) {
+        self.phase = Phase::Begun;
         self.scope.expiry = self.scope.deadline.min(self.began + self.attempt_timeout());
         let is_late = can_cut_off && self.scope.expiry <= self.began;
         let needs_ledger = !self.scope.site.policy.idempotent || self.scope.is_propagated;
@@ -94,6 +135,7 @@ impl Call<'_> {
 
     /// Clears the state of the attempt that failed; the next begins at `now`.
     pub(super) fn prepare_next(&mut self, now: Nanos) {
+        self.phase = Phase::Due;
         self.began = now;
         self.ledger = None;
         self.holds_claim = false;
@@ -101,22 +143,19 @@ impl Call<'_> {
     }
 
     /// Runs a piece of the attempt with its scope current.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run<R>(&mut self, piece: impl FnOnce() -> R) -> R {
-        let _span = self.watch.as_ref().map(|watch| watch.enter_span());
+        let _span = self.watch.as_deref().map(Watch::enter_span);
         scope::enter(&mut self.scope, &mut self.ledger, piece)
     }
 
     /// Ready once the attempt, which is pending, is out of time.
-    pub(super) fn poll_expiry(
-        &mut self,
-        timer: Pin<&mut Timer>,
-        context: &mut Context<'_>,
-    ) -> Poll<()> {
+    pub(super) fn poll_expiry(&mut self, context: &mut Context<'_>) -> Poll<()> {
         let Some(expiry) = self.scope.instant_of(self.scope.expiry) else {
             return Poll::Pending;
         };
-        ready!(timer.poll_until(expiry, context));
+        let length = self.scope.expiry - self.began;
+        ready!(self.timer.poll_limit(expiry, length, context));
         let had_full_timeout = self.scope.expiry >= self.began + self.attempt_timeout();
         self.cut = Some(if had_full_timeout {
             Cut::AttemptTimeout
@@ -127,8 +166,8 @@ impl Call<'_> {
     }
 
     #[cold]
-    pub(super) fn error_of_cut<S: Shape>(&self) -> S::Outer {
-        match S::TIMED_OUT {
+    pub(super) fn error_of_cut<E>(&self, timed_out: Option<fn(TimedOut) -> E>) -> E {
+        match timed_out {
             Some(error) => error(TimedOut::new((self.scope.expiry - self.began).duration())),
             None => self.cannot_report_cut(),
         }
@@ -148,13 +187,11 @@ impl Call<'_> {
 
 pin_project! {
     /// The future of [`Call::attempt`].
-    struct AttemptFuture<'call, 'a, S, F> {
+    pub struct AttemptFuture<'call, 'a, S, F> {
         call: &'call mut Call<'a>,
         shape: S,
         #[pin]
         body: F,
-        #[pin]
-        timer: Timer,
     }
 }
 
@@ -168,23 +205,6 @@ where
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Output<S>> {
         let this = self.project();
-        if this.call.cut.is_none() {
-            match this.call.run(|| this.body.poll(context)) {
-                // Moving the `Result` whole would copy its padding too, in overlapping pieces
-                // that stall the processor for longer than all the rest takes.
-                Poll::Ready(Ok(value)) => {
-                    this.timer.release();
-                    this.call.succeed();
-                    return Poll::Ready(Ok(value));
-                }
-                Poll::Ready(Err(error)) => {
-                    this.timer.release();
-                    return Poll::Ready(Err(S::lift(error)));
-                }
-                Poll::Pending if S::TIMED_OUT.is_none() => return Poll::Pending,
-                Poll::Pending => ready!(this.call.poll_expiry(this.timer, context)),
-            }
-        }
-        Poll::Ready(Err(this.call.error_of_cut::<S>()))
+        this.call.poll_attempt::<S>(this.body, context)
     }
 }

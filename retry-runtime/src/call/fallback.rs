@@ -9,7 +9,6 @@ use super::Call;
 use super::substitute::Substitute;
 use crate::Stop;
 use crate::shape::{Answer, FallbackOutput, Shape};
-use crate::timer::Timer;
 
 /// Calls a `fallback` closure with the error, which gives its parameter a type.
 pub fn lend<'e, E, R>(error: &'e E, fallback: impl FnOnce(&'e E) -> R) -> R {
@@ -44,7 +43,6 @@ impl<'a> Call<'a> {
             future: self.run(|| fallback().start()),
             call: self,
             shape,
-            timer: Timer::Unset,
         }
     }
 
@@ -82,8 +80,6 @@ pin_project! {
         shape: S,
         #[pin]
         future: F,
-        #[pin]
-        timer: Timer,
     }
 }
 
@@ -94,13 +90,13 @@ impl<S: Shape, F: Future<Output: FallbackOutput<S>>> Future for FallbackFuture<'
         let this = self.project();
         match this.call.run(|| this.future.poll(context)) {
             Poll::Ready(output) => {
-                this.timer.release();
+                this.call.timer.clear();
                 Poll::Ready(this.call.settle_fallback(output))
             }
             Poll::Pending if S::TIMED_OUT.is_none() => Poll::Pending,
             Poll::Pending => {
-                ready!(this.call.poll_expiry(this.timer, context));
-                Poll::Ready(Some(Err(this.call.error_of_cut::<S>())))
+                ready!(this.call.poll_expiry(context));
+                Poll::Ready(Some(Err(this.call.error_of_cut(S::TIMED_OUT))))
             }
         }
     }

@@ -3,18 +3,20 @@
 //! ```text
 //! let mut call = Call::new(site, limits);
 //! call.start();
-//! let error = loop {
-//!     let pause = match call.attempt(shape, async { body }).await {
+//! loop {
+//!     let mut error = match call.attempt(shape, async { body }).await {
 //!         Ok(value) => return Ok(value),
-//!         Err(error) => match call.judge(shape, &mut error, classify, text) {
-//!             Some(pause) => pause,
-//!             None => break error,
-//!         },
+//!         Err(error) => error,
 //!     };
-//!     call.wait(pause).await;
-//! };
-//! Err(call.give_up(shape, error))
+//!     match call.judge(shape, &mut error, classify, text) {
+//!         Some(pause) => call.start_wait(pause),
+//!         None => return Err(call.give_up(shape, error)),
+//!     }
+//! }
 //! ```
+//!
+//! The next attempt's future does the waiting, so the error, which need not be `Send`, is gone by
+//! then. What is generic over the body is compiled once per function, and is kept to a few lines.
 
 mod attempt;
 mod decide;
@@ -25,6 +27,7 @@ mod wait;
 use std::sync::Arc;
 
 use retry_policy::{Class, ClassSet, Fallback, Nested, Policy};
+use tracing::span::Entered;
 
 pub use fallback::lend;
 pub use wait::Decision;
@@ -35,6 +38,7 @@ use crate::scope::{self, Ledger, Scope};
 use crate::shape::Shape;
 use crate::site::Site;
 use crate::telemetry::{self, Outcome, Watch, events};
+use crate::timer::Timer;
 use crate::{Limits, Stop};
 
 /// The state of one call. It is part of the user's future, so every byte counts.
@@ -44,7 +48,9 @@ pub struct Call<'a> {
     limits: Option<&'a Limits>,
     /// Present only if something listens.
     watch: Option<Box<Watch>>,
-    /// When the attempt began.
+    timer: Timer,
+    phase: Phase,
+    /// When the attempt began or, during a wait, when the next is due.
     began: Nanos,
     /// The classes that the enclosing call retries.
     retried_above: ClassSet,
@@ -60,6 +66,17 @@ pub struct Call<'a> {
     fallback_is_due: bool,
 }
 
+/// Where an async call is on its way to an attempt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// In a wait of no length. Attempts that fail at once must not keep other tasks from running.
+    Yielding,
+    Yielded,
+    Waiting,
+    Due,
+    Begun,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cut {
     AttemptTimeout,
@@ -72,7 +89,7 @@ enum Cut {
 
 impl<'a> Call<'a> {
     /// Starts the clock.
-    #[inline(always)]
+    #[inline]
     pub fn new(site: &'static Site, limits: Option<&'a Limits>) -> Self {
         Self {
             scope: Scope {
@@ -89,6 +106,8 @@ impl<'a> Call<'a> {
             ledger: None,
             limits,
             watch: None,
+            timer: Timer::UNSET,
+            phase: Phase::Due,
             began: Nanos::ZERO,
             retried_above: ClassSet::EMPTY,
             repeats_above: false,
@@ -190,6 +209,11 @@ impl<'a> Call<'a> {
         self.scope.site.attempt_timeout.min(lowered)
     }
 
+    #[inline]
+    fn enter_span(&self) -> Option<Entered<'_>> {
+        self.watch.as_deref().map(Watch::enter_span)
+    }
+
     fn ending(&self, elapsed: Nanos) -> Ending {
         Ending {
             stop: self.stop,
@@ -222,7 +246,7 @@ impl<'a> Call<'a> {
 
     fn end_in_failure(&mut self) -> Ending {
         let ending = self.ending(self.scope.elapsed());
-        let span = self.watch.as_ref().map(|watch| watch.enter_span());
+        let span = self.enter_span();
         events::gave_up(self.scope.site, ending);
         drop(span);
         self.finish_watch(Outcome::Stopped(self.stop));

@@ -1,14 +1,12 @@
 //! The wait between two attempts, and the hooks that can change or end it.
 
-use std::future::poll_fn;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use pin_project_lite::pin_project;
-use tokio::time::{self, Sleep};
 
-use super::Call;
+use super::{Call, Phase};
 use crate::Stop;
 use crate::clock::Nanos;
 use crate::telemetry::events;
@@ -65,36 +63,36 @@ impl Call<'_> {
         Some(pause)
     }
 
-    /// Waits. The last error is gone by now, since it need not be `Send`.
-    pub fn wait(&mut self, pause: Pause) -> impl Future<Output = ()> {
-        let mut sleep = None;
-        if self.skips_waits() {
+    /// Starts the wait that the next attempt, or [`Self::wait_unless`], will see out.
+    pub fn start_wait(&mut self, pause: Pause) {
+        self.phase = if self.skips_waits() {
             self.skip(pause);
+            Phase::Yielding
         } else {
             self.announce(pause);
-            if pause.length > Nanos::ZERO {
-                let end = self.scope.instant_of(pause.from + pause.length);
-                sleep = Some(end.map_or_else(|| time::sleep(Duration::MAX), time::sleep_until));
+            self.began = pause.from + pause.length;
+            match pause.length {
+                Nanos::ZERO => Phase::Yielding,
+                _ => Phase::Waiting,
             }
-        }
-        WaitFuture {
-            call: self,
-            must_yield: sleep.is_none(),
-            sleep,
-        }
+        };
     }
 
-    /// Waits, and says whether the next attempt may start: not if `cancel` finished first.
-    pub async fn wait_unless(&mut self, pause: Pause, cancel: impl Future<Output = ()>) -> bool {
-        let waited = {
-            let (mut cancel, mut wait) = (pin!(cancel), pin!(self.wait(pause)));
-            poll_fn(|context| match cancel.as_mut().poll(context) {
-                Poll::Ready(()) => Poll::Ready(false),
-                Poll::Pending => wait.as_mut().poll(context).map(|()| true),
-            })
-            .await
-        };
-        waited && self.is_in_time()
+    pub(super) fn poll_wait(&mut self, context: &mut Context<'_>) -> Poll<()> {
+        match self.phase {
+            Phase::Yielding => {
+                self.phase = Phase::Yielded;
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            Phase::Waiting => match self.scope.instant_of(self.began) {
+                Some(end) => ready!(self.timer.poll_exact(end, context)),
+                None => return Poll::Pending,
+            },
+            _ => {}
+        }
+        self.prepare_next(self.scope.elapsed());
+        Poll::Ready(())
     }
 
     /// Sleeps, and says whether the next attempt may start.
@@ -139,35 +137,37 @@ impl Call<'_> {
         if let Some(watch) = &mut self.watch {
             watch.note_wait(length);
         }
-        let _span = self.watch.as_ref().map(|watch| watch.enter_span());
+        let _span = self.enter_span();
         events::retrying(self.scope.site, self.scope.number, self.class, length);
     }
 }
 
-pin_project! {
-    /// Smaller than an `async fn`, which matters when the body's future is smaller still.
-    struct WaitFuture<'call, 'a> {
-        call: &'call mut Call<'a>,
-        #[pin]
-        sleep: Option<Sleep>,
-        // Attempts that fail at once, with no wait, must not keep other tasks from running.
-        must_yield: bool,
+impl<'a> Call<'a> {
+    /// Waits, and says whether the next attempt may start: not if `cancel` finished first.
+    pub fn wait_unless<F: Future>(&mut self, pause: Pause, cancel: F) -> WaitUnless<'_, 'a, F> {
+        self.start_wait(pause);
+        WaitUnless { call: self, cancel }
     }
 }
 
-impl Future for WaitFuture<'_, '_> {
-    type Output = ();
+pin_project! {
+    /// The future of [`Call::wait_unless`]. An `async fn` would hold `cancel` twice.
+    pub struct WaitUnless<'call, 'a, F> {
+        call: &'call mut Call<'a>,
+        #[pin]
+        cancel: F,
+    }
+}
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+impl<F: Future> Future for WaitUnless<'_, '_, F> {
+    type Output = bool;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<bool> {
         let this = self.project();
-        if std::mem::take(this.must_yield) {
-            context.waker().wake_by_ref();
-            return Poll::Pending;
+        if this.cancel.poll(context).is_ready() {
+            return Poll::Ready(false);
         }
-        if let Some(sleep) = this.sleep.as_pin_mut() {
-            ready!(sleep.poll(context));
-        }
-        this.call.prepare_next(this.call.scope.elapsed());
-        Poll::Ready(())
+        ready!(this.call.poll_wait(context));
+        Poll::Ready(this.call.is_in_time())
     }
 }

@@ -1,11 +1,14 @@
 //! Picks, at compile time, the best way to read an error of any type. For macro expansions only.
 //!
-//! Method lookup strips one reference at a time from `&&&&Probe(error)` and takes the first trait
+//! Method lookup strips one reference at a time from `&&&&Probe<E>` and takes the first trait
 //! whose bounds hold, so the traits below are in order of preference. This is how `anyhow::Error`
 //! and `eyre::Report` are read without depending on either crate.
+//!
+//! The methods return functions, so that those are compiled once per error type, not per caller.
 
 use std::error::Error;
 use std::fmt::{Debug, Display};
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use super::{Classify, Failure, chain};
@@ -14,68 +17,70 @@ use super::{Classify, Failure, chain};
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __failure_of {
-    ($error:expr) => {{
+    ($error:ident) => {{
         #[allow(unused_imports)]
-        use $crate::__classify::dispatch::{
-            FailureOfAny as _, FailureOfClassify as _, FailureOfError as _, FailureOfReport as _,
-        };
-        (&&&&$crate::__classify::dispatch::Probe($error)).__failure()
+        use $crate::__classify::dispatch::methods::*;
+        (&&&&$crate::__classify::dispatch::Probe::of($error)).__classifier()($error)
     }};
 }
 
-/// The text of a `&E` and all its sources as a `String`, for `transient_messages`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __text_of {
-    ($error:expr) => {{
-        #[allow(unused_imports)]
-        use $crate::__classify::dispatch::{
-            TextOfAny as _, TextOfDebug as _, TextOfDisplay as _, TextOfError as _,
-            TextOfPointer as _,
-        };
-        (&&&&&$crate::__classify::dispatch::Probe($error)).__text()
-    }};
+/// The traits of the lookup, without their names.
+pub mod methods {
+    pub use super::{
+        FailureOfAny as _, FailureOfClassify as _, FailureOfError as _, FailureOfReport as _,
+        TextOfAny as _, TextOfDebug as _, TextOfDisplay as _, TextOfError as _, TextOfPointer as _,
+    };
 }
 
-/// The error being read.
-pub struct Probe<'a, E: ?Sized>(pub &'a E);
+/// Stands for the type of the error being read.
+pub struct Probe<E: ?Sized>(PhantomData<fn(&E)>);
+
+impl<E: ?Sized> Probe<E> {
+    pub(crate) const NEW: Self = Self(PhantomData);
+
+    /// The probe for the type of this error.
+    pub const fn of(_: &E) -> Self {
+        Self::NEW
+    }
+}
 
 macro_rules! preference {
     ($name:ident for $probe:ty where [$($bound:tt)*], $method:ident($error:pat_param) -> $output:ty $body:block) => {
         #[doc = concat!("Reads an error that is `", stringify!($($bound)*), "`.")]
-        pub trait $name {
-            /// Reads the error.
-            fn $method(&self) -> $output;
+        pub trait $name<E: ?Sized> {
+            /// The function that reads the error.
+            fn $method(&self) -> fn(&E) -> $output;
         }
 
-        impl<E: $($bound)*> $name for $probe {
-            fn $method(&self) -> $output {
-                let $error = self.0;
-                $body
+        impl<E: $($bound)*> $name<E> for $probe {
+            #[inline]
+            fn $method(&self) -> fn(&E) -> $output {
+                |$error| $body
             }
         }
     };
 }
 
-preference!(FailureOfClassify for &&&Probe<'_, E> where [Classify + ?Sized],
-    __failure(error) -> Failure { error.classify() });
-preference!(FailureOfError for &&Probe<'_, E> where [Error + 'static],
-    __failure(error) -> Failure { chain::classify(error) });
-preference!(FailureOfReport for &Probe<'_, E> where [AsRef<dyn Error>],
-    __failure(error) -> Failure { chain::classify(error.as_ref()) });
-preference!(FailureOfAny for Probe<'_, E> where [?Sized],
-    __failure(_) -> Failure { Failure::unclassified() });
+preference!(FailureOfClassify for &&&Probe<E> where [Classify + ?Sized],
+    __classifier(error) -> Failure { error.classify() });
+preference!(FailureOfError for &&Probe<E> where [Error + 'static],
+    __classifier(error) -> Failure { chain::classify(error) });
+preference!(FailureOfReport for &Probe<E> where [AsRef<dyn Error>],
+    __classifier(error) -> Failure { chain::classify(error.as_ref()) });
+preference!(FailureOfAny for Probe<E> where [?Sized],
+    __classifier(_) -> Failure { Failure::unclassified() });
 
-preference!(TextOfError for &&&&Probe<'_, E> where [Error],
-    __text(error) -> String { chain::text(error) });
-preference!(TextOfPointer for &&&Probe<'_, E> where [std::ops::Deref<Target: Error>],
-    __text(error) -> String { chain::text(&&**error) });
-preference!(TextOfDisplay for &&Probe<'_, E> where [Display + ?Sized],
-    __text(error) -> String { error.to_string() });
-preference!(TextOfDebug for &Probe<'_, E> where [Debug + ?Sized],
-    __text(error) -> String { format!("{error:?}") });
-preference!(TextOfAny for Probe<'_, E> where [?Sized],
-    __text(_) -> String { String::new() });
+// The text of the error and all its sources, for `transient_messages` and records.
+preference!(TextOfError for &&&&Probe<E> where [Error],
+    __describer(error) -> String { chain::text(error) });
+preference!(TextOfPointer for &&&Probe<E> where [std::ops::Deref<Target: Error>],
+    __describer(error) -> String { chain::text(&&**error) });
+preference!(TextOfDisplay for &&Probe<E> where [Display + ?Sized],
+    __describer(error) -> String { error.to_string() });
+preference!(TextOfDebug for &Probe<E> where [Debug + ?Sized],
+    __describer(error) -> String { format!("{error:?}") });
+preference!(TextOfAny for Probe<E> where [?Sized],
+    __describer(_) -> String { String::new() });
 
 /// The type of a field marked `#[classify(retry_after)]`.
 #[diagnostic::on_unimplemented(

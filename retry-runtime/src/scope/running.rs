@@ -27,7 +27,7 @@ struct Running<'a> {
 }
 
 /// Runs `piece` with this attempt as the current one.
-#[inline]
+#[inline(always)]
 pub(crate) fn enter<R>(
     scope: &mut Scope,
     ledger: &mut Option<Arc<Ledger>>,

@@ -1,13 +1,15 @@
-//! What the attribute adds to a call that succeeds.
+//! What calls allocate, and that they give it back.
 
-use std::hint::black_box;
+use std::future::pending;
+use std::task::{Context, Waker};
+use std::time::Duration;
 
 use retry_runtime::{Error, Limits, attempt, retry};
-use retry_tests::Fault;
-use tokio::runtime::Builder;
+use retry_tests::{Fault, ms};
+use tokio::runtime::{Builder, Runtime};
 use tokio::task::yield_now;
 
-use crate::allocator::allocations;
+use crate::allocator::{allocations, live_bytes};
 use crate::take_turn;
 
 #[test]
@@ -47,32 +49,47 @@ fn no_allocation() {
     }
 }
 
-#[test]
-fn the_future_grows_by_at_most_256_bytes() {
-    macro_rules! growth {
-        (($($name:ident: $type:ty = $value:expr),*), $buffer:literal) => {{
-            async fn work<T>(arguments: T) -> Result<u64, Fault> {
-                let buffer = [0_u8; $buffer];
-                yield_now().await;
-                black_box((&buffer, arguments));
-                Ok(0)
-            }
-            async fn bare($($name: $type),*) -> Result<u64, Fault> {
-                work(($(&$name,)*)).await
-            }
-            #[retry(policy = "three")]
-            async fn retried($($name: $type),*) -> Result<u64, Fault> {
-                work(($(&$name,)*)).await
-            }
-            size_of_val(&retried($($value),*)) - size_of_val(&bare($($value),*))
-        }};
+/// Starts a call for each limit, so that all are pending together, and drops them.
+fn start_and_drop(runtime: &Runtime, limits: impl Iterator<Item = Duration>) {
+    #[retry(policy = "instant", limits = Limits::new().attempt_timeout(limit))]
+    async fn hanging(limit: Duration) -> Result<(), Fault> {
+        pending().await
     }
 
-    let growths = [
-        growth!((), 0),
-        growth!((), 4096),
-        growth!((id: &str = "", body: Vec<u8> = vec![]), 4096),
-        growth!((a: &str = "", b: u64 = 0, c: String = String::new(), d: &u8 = &0), 64),
-    ];
-    assert!(growths.iter().all(|&growth| growth <= 256), "{growths:?}");
+    let _context = runtime.enter();
+    let mut calls: Vec<_> = limits.map(|limit| Box::pin(hanging(limit))).collect();
+    for call in &mut calls {
+        let mut context = Context::from_waker(Waker::noop());
+        assert!(call.as_mut().poll(&mut context).is_pending());
+    }
+}
+
+#[test]
+fn timers_give_their_memory_back() {
+    // The test harness allocates a little on its own threads.
+    const ALLOWANCE: usize = 64 << 10;
+    let _turn = take_turn();
+    let new_runtime = || Builder::new_current_thread().enable_time().build().unwrap();
+    let (runtime, before) = (new_runtime(), live_bytes());
+    let assert_returned = |after: &str| {
+        let kept = live_bytes().saturating_sub(before);
+        assert!(kept < ALLOWANCE, "{kept} bytes are kept after {after}");
+    };
+
+    start_and_drop(&runtime, std::iter::repeat_n(ms(50_000), 100_000));
+    assert_returned("a burst");
+    // Each expires before the one before it, so none can share a timer.
+    start_and_drop(&runtime, (0..5000).map(|index| ms(50_000 - 5 * index)));
+    assert_returned("many different limits");
+    for _ in 0..1000 {
+        start_and_drop(&new_runtime(), [ms(50_000)].into_iter());
+    }
+    assert_returned("runtimes that were dropped");
+    for _ in 0..1000 {
+        std::thread::scope(|scope| {
+            let thread = scope.spawn(|| start_and_drop(&runtime, [ms(50_000)].into_iter()));
+            thread.join().unwrap();
+        });
+    }
+    assert_returned("threads that exited");
 }

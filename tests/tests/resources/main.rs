@@ -2,6 +2,7 @@
 
 mod allocator;
 mod footprint;
+mod future_size;
 mod stress;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

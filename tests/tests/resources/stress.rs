@@ -220,7 +220,7 @@ fn guarantees_hold_and_memory_stays_flat() {
         assert!(endings.iter().all(|&calls| calls > 500), "{endings:?}");
         live_bytes()
     });
-    // Spare timers and the scheduler's queues vary a little; the least leak would be 8 bytes a call.
+    // Shared timers and the scheduler's queues vary a little; the least leak would be 8 bytes a call.
     assert!(
         after_second < after_first + 4 * CALLS,
         "{after_first} bytes, then {after_second}"

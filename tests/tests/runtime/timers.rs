@@ -1,15 +1,16 @@
-//! Timers are reused between calls on a running clock, so most of these tests use the real one.
-//! They assert that a timeout comes, and never early; not how soon.
+//! Attempts share timers, which stay set between calls. The tests that use the real clock
+//! assert that a timeout comes, and never early; not how soon.
 
 use std::future::poll_fn;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::{Context, Wake, Waker};
+use std::pin::Pin;
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread;
 use std::time::Duration;
 
 use retry_runtime::{Limits, retry};
 use retry_tests::{Fault, ms};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::oneshot;
 use tokio::task::{JoinSet, coop, yield_now};
 use tokio::time::{self, Instant, timeout};
@@ -25,8 +26,19 @@ async fn yielding(limit: Duration, then_hang: bool) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Leaves this thread a spare timer that is set to `limit`.
-async fn leave_spare(limit: Duration) {
+#[retry(policy = "instant", limits = Limits::new().max_attempts(1).attempt_timeout(limit))]
+async fn hanging(limit: Duration) -> Result<(), Fault> {
+    std::future::pending().await
+}
+
+#[retry(policy = "instant", limits = Limits::new().max_attempts(1).attempt_timeout(limit))]
+async fn sleeping(limit: Duration, length: Duration) -> Result<(), Fault> {
+    time::sleep(length).await;
+    Ok(())
+}
+
+/// Leaves this thread a timer that is set to `limit`.
+async fn leave_timer(limit: Duration) {
     for _ in 0..2 {
         // On a busy machine a short limit may pass, which only makes the test weaker.
         let _ = yielding(limit, false).await;
@@ -40,6 +52,48 @@ async fn assert_times_out_after(limit: Duration) {
     assert!(started.elapsed() >= limit);
 }
 
+/// A waker that reports each wake, and whose channel closes when its last clone is dropped.
+fn reporting_waker() -> (Waker, mpsc::Receiver<()>) {
+    struct Reporter(mpsc::Sender<()>);
+    impl Wake for Reporter {
+        fn wake(self: Arc<Self>) {
+            let _ = self.0.send(());
+        }
+    }
+    let (sender, wakes) = mpsc::channel();
+    (Arc::new(Reporter(sender)).into(), wakes)
+}
+
+/// Polls a call that hangs, once, in the current runtime.
+fn start_hanging(
+    limit: Duration,
+    waker: &Waker,
+) -> Pin<Box<impl Future<Output = Result<(), Fault>> + use<>>> {
+    let mut call = Box::pin(hanging(limit));
+    assert!(
+        call.as_mut()
+            .poll(&mut Context::from_waker(waker))
+            .is_pending()
+    );
+    call
+}
+
+/// How far a paused clock moves while the runtime has nothing to do.
+async fn idle_time() -> Duration {
+    let (started, (sender, receiver)) = (Instant::now(), oneshot::channel());
+    thread::spawn(move || {
+        thread::sleep(ms(10));
+        sender.send(())
+    });
+    receiver.await.unwrap();
+    started.elapsed()
+}
+
+fn paused_runtime() -> Runtime {
+    let mut builder = Builder::new_current_thread();
+    builder.enable_time().start_paused(true).build().unwrap()
+}
+
 fn runtime() -> Runtime {
     Builder::new_current_thread().enable_time().build().unwrap()
 }
@@ -47,10 +101,10 @@ fn runtime() -> Runtime {
 #[tokio::test]
 async fn a_reused_timer_forgets_its_last_setting() {
     for last in [ms(1), LONG] {
-        leave_spare(last).await;
+        leave_timer(last).await;
         assert_times_out_after(ms(20)).await;
     }
-    leave_spare(ms(1)).await;
+    leave_timer(ms(1)).await;
     time::sleep(ms(5)).await;
     assert_times_out_after(ms(20)).await;
 }
@@ -58,9 +112,9 @@ async fn a_reused_timer_forgets_its_last_setting() {
 #[test]
 fn runtimes_on_one_thread_do_not_share_timers() {
     let (idle, finished) = (runtime(), runtime());
-    idle.block_on(leave_spare(LONG));
+    idle.block_on(leave_timer(LONG));
     finished.block_on(assert_times_out_after(ms(5)));
-    finished.block_on(leave_spare(LONG));
+    finished.block_on(leave_timer(LONG));
     drop(finished);
     idle.block_on(assert_times_out_after(ms(5)));
 }
@@ -69,7 +123,7 @@ fn runtimes_on_one_thread_do_not_share_timers() {
 async fn tasks_that_move_between_threads_keep_their_own_timeouts() {
     let task = |index: u64| async move {
         for round in 0..5 {
-            leave_spare(LONG).await;
+            leave_timer(LONG).await;
             assert_times_out_after(ms(1 + (index + round) % 7)).await;
         }
     };
@@ -79,58 +133,127 @@ async fn tasks_that_move_between_threads_keep_their_own_timeouts() {
 
 #[tokio::test]
 async fn a_finished_call_keeps_no_waker() {
-    struct Counter(AtomicUsize);
-    impl Wake for Counter {
-        fn wake(self: Arc<Self>) {
-            self.0.fetch_add(1, Relaxed);
-        }
-    }
-
     #[retry(policy = "instant")]
     async fn receiving(receiver: &mut oneshot::Receiver<()>) -> Result<bool, Fault> {
         Ok(receiver.await.is_ok())
     }
 
-    leave_spare(LONG).await;
-    let counter = Arc::new(Counter(AtomicUsize::new(0)));
-    {
-        let (waker, (sender, mut receiver)) =
-            (Waker::from(Arc::clone(&counter)), oneshot::channel());
-        let mut call = Box::pin(receiving(&mut receiver));
-        assert!(
-            call.as_mut()
-                .poll(&mut Context::from_waker(&waker))
-                .is_pending()
-        );
-        sender.send(()).unwrap();
-        assert!(
-            call.as_mut()
-                .poll(&mut Context::from_waker(&waker))
-                .is_ready()
-        );
-    }
-    assert_eq!(
-        (Arc::strong_count(&counter), counter.0.load(Relaxed)),
-        (1, 1)
+    leave_timer(LONG).await;
+    let ((waker, wakes), (sender, mut receiver)) = (reporting_waker(), oneshot::channel());
+    let mut call = Box::pin(receiving(&mut receiver));
+    let mut context = Context::from_waker(&waker);
+    assert!(call.as_mut().poll(&mut context).is_pending());
+    sender.send(()).unwrap();
+    assert!(call.as_mut().poll(&mut context).is_ready());
+    drop(waker);
+    assert_eq!(wakes.try_recv(), Ok(()));
+    assert_eq!(wakes.try_recv(), Err(mpsc::TryRecvError::Disconnected));
+}
+
+#[tokio::test]
+async fn a_call_keeps_only_its_last_waker_and_none_once_dropped() {
+    let [(first, first_wakes), (last, last_wakes)] = [(); 2].map(|()| reporting_waker());
+    let _beside = start_hanging(LONG, Waker::noop());
+    let mut call = start_hanging(LONG, &first);
+    assert!(
+        call.as_mut()
+            .poll(&mut Context::from_waker(&last))
+            .is_pending()
     );
+    drop((first, last));
+    assert_eq!(
+        first_wakes.try_recv(),
+        Err(mpsc::TryRecvError::Disconnected)
+    );
+    assert_eq!(last_wakes.try_recv(), Err(mpsc::TryRecvError::Empty));
+    thread::spawn(move || drop(call)).join().unwrap();
+    assert_eq!(last_wakes.try_recv(), Err(mpsc::TryRecvError::Disconnected));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_call_is_woken_although_its_first_thread_blocks_or_exits() {
+    for blocks in [true, false] {
+        let ((waker, wakes), runtime) = (reporting_waker(), Handle::current());
+        let first_thread = thread::spawn(move || {
+            let _context = runtime.enter();
+            let call = start_hanging(ms(200), &waker);
+            (call, blocks.then(|| wakes.recv_timeout(LONG)), wakes)
+        });
+        let (call, woken, wakes) = first_thread.join().unwrap();
+        assert_eq!(woken.unwrap_or_else(|| wakes.recv_timeout(LONG)), Ok(()));
+        assert!(matches!(call.await, Err(Fault::TimedOut(_))));
+    }
+}
+
+#[test]
+fn a_call_outlives_the_runtime_that_started_it() {
+    let (first, started) = (runtime(), Instant::now());
+    let call = {
+        let _context = first.enter();
+        start_hanging(ms(20), Waker::noop())
+    };
+    drop(first);
+    assert!(matches!(runtime().block_on(call), Err(Fault::TimedOut(_))));
+    assert!(started.elapsed() >= ms(20));
+}
+
+/// Far more limits than a thread keeps timers for, with work that ends just before or after them.
+#[tokio::test(start_paused = true)]
+async fn attempts_that_share_a_timer_each_end_at_their_own_time() {
+    let task = |seed: u64| async move {
+        let mut dice = fastrand::Rng::with_seed(seed);
+        for _ in 0..10 {
+            let scale = 1 << dice.u8(2..15);
+            let limit = dice.u64(scale..2 * scale);
+            let length = dice.choice([1, limit / 2, limit - 1, limit + 1]).unwrap();
+            let started = Instant::now();
+            let result = sleeping(ms(limit), ms(length)).await;
+            assert_eq!(result.is_ok(), length < limit, "task {seed}");
+            assert_eq!(started.elapsed(), ms(length.min(limit)), "task {seed}");
+        }
+    };
+    let tasks: JoinSet<_> = (0..1000).map(task).collect();
+    assert_eq!(tasks.join_all().await.len(), 1000);
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_paused_clock_does_not_jump_to_the_timer_of_a_finished_call() {
-    let started = Instant::now();
-    leave_spare(LONG).await;
-    let (sender, receiver) = oneshot::channel();
-    std::thread::spawn(move || {
-        std::thread::sleep(ms(10));
-        sender.send(())
-    });
-    receiver.await.unwrap();
-    assert_eq!(started.elapsed(), Duration::ZERO);
+async fn advancing_the_clock_ends_only_the_attempts_that_are_due() {
+    let calls = [1000, 1001, 1002].map(|limit| tokio::spawn(yielding(ms(limit), true)));
+    time::sleep(ms(1)).await;
+    let mut finished = Vec::new();
+    for step in [998, 1, 1, 1] {
+        time::advance(ms(step)).await;
+        yield_now().await;
+        finished.push(calls.iter().filter(|call| call.is_finished()).count());
+    }
+    assert_eq!(finished, [0, 1, 2, 3]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_paused_clock_does_not_jump_to_the_timer_of_a_call_that_is_gone() {
+    leave_timer(LONG).await;
+    assert_eq!(idle_time().await, Duration::ZERO);
+    tokio::spawn(leave_timer(LONG)).await.unwrap();
+    assert_eq!(idle_time().await, Duration::ZERO);
+    drop(start_hanging(LONG, Waker::noop()));
+    assert_eq!(idle_time().await, Duration::ZERO);
+    let call = start_hanging(LONG, Waker::noop());
+    thread::spawn(move || drop(call)).join().unwrap();
+    assert_eq!(idle_time().await, Duration::ZERO);
+}
+
+#[test]
+fn a_paused_clock_does_not_jump_to_a_timer_left_by_an_earlier_block_on() {
+    let runtime = paused_runtime();
+    for _ in 0..2 {
+        runtime.block_on(leave_timer(LONG));
+        assert_eq!(runtime.block_on(idle_time()), Duration::ZERO);
+    }
 }
 
 #[tokio::test]
 async fn a_clock_paused_later_still_times_out_on_time() {
-    leave_spare(LONG).await;
+    leave_timer(LONG).await;
     time::pause();
     let started = Instant::now();
     assert_times_out_after(ms(300)).await;
@@ -143,7 +266,7 @@ async fn the_timeout_runs_from_before_the_first_poll() {
     async fn slow_to_start() -> Result<(), Fault> {
         // Polling once moves the clock without making this attempt pending.
         let mut advance = Box::pin(time::advance(ms(80)));
-        poll_fn(|context| std::task::Poll::Ready(advance.as_mut().poll(context).is_ready())).await;
+        poll_fn(|context| Poll::Ready(advance.as_mut().poll(context).is_ready())).await;
         std::future::pending().await
     }
 
