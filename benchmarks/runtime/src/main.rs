@@ -204,7 +204,12 @@ fn main() -> io::Result<()> {
         .start_paused(true)
         .build()?;
     compare::<PendingOnce>("Pending once, paused clock", &paused, ONE_TASK);
-    compare::<FailsThreeTimes>("Fails three times, paused clock", &paused, FEW_CALLS);
+    compare::<FailsThreeTimes<Ready>>("Fails three times, paused clock", &paused, FEW_CALLS);
+    compare::<FailsThreeTimes<PendingOnce>>(
+        "Fails three times, each pending once, paused clock",
+        &paused,
+        FEW_CALLS,
+    );
 
     let sizes = [
         size_of_val(&Attribute::call(&PendingOnce)),

@@ -123,11 +123,13 @@ impl Work for Loopback {
     }
 }
 
+/// Does `W`, and then fails three times in four.
 #[derive(Default)]
-pub struct FailsThreeTimes(AtomicU32);
+pub struct FailsThreeTimes<W>(AtomicU32, W);
 
-impl Work for FailsThreeTimes {
+impl<W: Work> Work for FailsThreeTimes<W> {
     async fn attempt(&self) -> Answer {
+        self.1.attempt().await?;
         match self.0.fetch_add(1, Relaxed) % 4 {
             3 => Ok(1),
             _ => Err(Fault::Busy),

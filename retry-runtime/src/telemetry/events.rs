@@ -119,5 +119,6 @@ pub(super) fn log_is_dropping(cause: &dyn std::fmt::Display) {
 
 /// To the microsecond.
 pub(super) fn milliseconds(duration: Duration) -> f64 {
-    duration.as_micros() as f64 / 1000.0
+    // Not through `as_micros`: making a float of a `u128` takes a library call.
+    (duration.as_secs() as f64 * 1e6 + f64::from(duration.subsec_micros())) / 1000.0
 }

@@ -86,8 +86,8 @@ impl Watch {
     /// A fallback that declined is not an attempt, but what it noted was still spent.
     pub(crate) fn forget_attempt(&mut self, ledger: Option<&Ledger>) {
         self.running = None;
-        if let Some(record) = &mut self.record {
-            record.notes.absorb(&take_notes(ledger));
+        if let (Some(record), Some(ledger)) = (&mut self.record, ledger) {
+            record.notes.absorb(&ledger.with_notes(mem::take));
         }
     }
 
@@ -127,18 +127,14 @@ impl Watch {
         let mut attempt = self.running.take()?;
         let record = self.record.as_mut()?;
         attempt.latency = now.duration().saturating_sub(attempt.start);
-        attempt.notes = take_notes(ledger);
-        record.notes.absorb(&attempt.notes);
+        if let Some(ledger) = ledger {
+            attempt.notes = ledger.with_notes(mem::take);
+            record.notes.absorb(&attempt.notes);
+        }
         record.attempts.truncate(MAX_RECORDED_ATTEMPTS - 1);
         record.attempts.push(attempt);
         record.attempts.last_mut()
     }
-}
-
-fn take_notes(ledger: Option<&Ledger>) -> Notes {
-    ledger
-        .map(|ledger| ledger.with_notes(mem::take))
-        .unwrap_or_default()
 }
 
 #[cfg(feature = "testing")]

@@ -5,14 +5,14 @@
 //! every race here is settled by ringing.
 
 use std::mem;
-use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
 use slab::Slab;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::Instant;
 
-use super::{poll_sleep, sweep};
+use super::own::OwnTimer;
+use super::sweep;
 use crate::lock;
 
 /// An alarm that everyone has left gives back its memory if it has room for more than this.
@@ -22,7 +22,7 @@ pub(super) struct Alarm {
     waiting: Mutex<Waiting>,
     /// Its waker is the alarm, a cycle that a ring breaks. Polling it can ring the alarm, so it
     /// has a lock of its own.
-    sleep: Mutex<Pin<Box<Option<Sleep>>>>,
+    timer: Mutex<OwnTimer>,
 }
 
 struct Waiting {
@@ -56,25 +56,22 @@ impl Alarm {
                 is_set: false,
                 when_empty: WhenEmpty::Ring,
             }),
-            sleep: Mutex::new(Box::pin(None)),
+            timer: Mutex::new(OwnTimer::new()),
         })
     }
 
     /// Sets an empty alarm, on the current runtime.
     pub(super) fn set(self: &Arc<Self>, instant: Instant, when_empty: WhenEmpty) {
-        let mut sleep = lock(&self.sleep);
-        sleep.set(Some(sleep_until(instant)));
+        let mut timer = lock(&self.timer);
+        timer.set(instant);
         let mut waiting = lock(&self.waiting);
         (waiting.is_set, waiting.when_empty) = (true, when_empty);
         drop(waiting);
 
         let waker = Waker::from(Arc::clone(self));
-        let is_pending = sleep
-            .as_mut()
-            .as_pin_mut()
-            .is_some_and(|sleep| poll_sleep(sleep, &mut Context::from_waker(&waker)).is_pending());
-        drop(sleep);
-        if !is_pending {
+        let polled = timer.poll(&mut Context::from_waker(&waker));
+        drop(timer);
+        if polled.is_ready() {
             self.ring();
         }
     }
@@ -158,8 +155,8 @@ impl Alarm {
     fn ring(&self) {
         // Dropping the timer lets go of its runtime, which may be shutting down. It goes first, so
         // that an alarm that is being set again meanwhile is never left set without one.
-        if let Ok(mut sleep) = self.sleep.try_lock() {
-            sleep.set(None);
+        if let Ok(mut timer) = self.timer.try_lock() {
+            timer.unset();
         }
         let mut waiting = lock(&self.waiting);
         waiting.is_set = false;

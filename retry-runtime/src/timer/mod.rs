@@ -6,18 +6,18 @@
 //! running when it rings gets a timer of its own.
 
 mod alarm;
+mod own;
 mod recent;
 mod sweep;
 
 use std::mem::{self, ManuallyDrop};
-use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use tokio::task::coop::unconstrained;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::Instant;
 
 use self::alarm::{Alarm, Place};
+use self::own::OwnTimer;
 use crate::clock::Nanos;
 
 /// Set for one instant, until it is ready or cleared.
@@ -27,8 +27,7 @@ pub(crate) struct Timer(ManuallyDrop<State>);
 enum State {
     Unset,
     Shared(Arc<Alarm>, Place),
-    /// Boxed, since it is larger than all the rest of a call and a quick success needs none.
-    Own(Pin<Box<Sleep>>),
+    Own(OwnTimer),
 }
 
 impl Timer {
@@ -61,10 +60,12 @@ impl Timer {
     /// Ready once `end` has passed.
     pub(crate) fn poll_exact(&mut self, end: Instant, context: &mut Context<'_>) -> Poll<()> {
         if let State::Unset = *self.0 {
-            *self.0 = State::Own(Box::pin(sleep_until(end)));
+            let mut timer = OwnTimer::new();
+            timer.set(end);
+            *self.0 = State::Own(timer);
         }
-        if let State::Own(sleep) = &mut *self.0 {
-            ready!(poll_sleep(sleep.as_mut(), context));
+        if let State::Own(timer) = &mut *self.0 {
+            ready!(timer.poll(context));
         }
         self.clear();
         Poll::Ready(())
@@ -80,7 +81,7 @@ impl Timer {
     fn unset(&mut self) {
         match mem::replace(&mut *self.0, State::Unset) {
             State::Shared(alarm, place) => recent::leave(alarm, place),
-            State::Own(sleep) => drop(sleep),
+            State::Own(timer) => timer.recycle(),
             State::Unset => {}
         }
     }
@@ -91,9 +92,4 @@ impl Drop for Timer {
     fn drop(&mut self) {
         self.clear();
     }
-}
-
-/// An attempt that uses up the task's cooperative budget must not keep its timer from firing.
-fn poll_sleep(sleep: Pin<&mut Sleep>, context: &mut Context<'_>) -> Poll<()> {
-    pin!(unconstrained(sleep)).poll(context)
 }

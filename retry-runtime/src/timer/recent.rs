@@ -19,6 +19,8 @@ thread_local! {
     /// The next attempt mostly joins the alarm that the last one left, and handing its count over
     /// saves two atomic operations.
     static LAST_LEFT: Cell<Option<Arc<Alarm>>> = const { Cell::new(None) };
+    /// The last runtime whose clock was found paused, and when an attempt last began on it.
+    static PAUSED: Cell<Option<(runtime::Id, Instant)>> = const { Cell::new(None) };
 }
 
 /// An alarm that serves the expiries from `rings_at` to `last_expiry`.
@@ -38,8 +40,7 @@ impl Drop for Kept {
     }
 }
 
-/// Has `waker` woken at `expiry` or shortly before. `None` if that time has come, or the thread
-/// is exiting.
+/// Has `waker` woken at `expiry` or shortly before. `None` if the attempt needs a timer of its own.
 #[inline]
 pub(super) fn join(expiry: Instant, length: Nanos, waker: &Waker) -> Option<(Arc<Alarm>, Place)> {
     let runtime = Handle::current().id();
@@ -51,7 +52,7 @@ pub(super) fn join(expiry: Instant, length: Nanos, waker: &Waker) -> Option<(Arc
         let mut suitable = recent.iter().filter(suits);
         suitable
             .find_map(|setting| join_alarm(&setting.alarm.0, waker))
-            .or_else(|| join_alarm(set_alarm(&mut recent, runtime, expiry, length), waker))
+            .or_else(|| join_alarm(set_alarm(&mut recent, runtime, expiry, length)?, waker))
     };
     RECENT.try_with(join).ok()?
 }
@@ -76,7 +77,19 @@ fn set_alarm(
     runtime: runtime::Id,
     expiry: Instant,
     length: Nanos,
-) -> &Arc<Alarm> {
+) -> Option<&Arc<Alarm>> {
+    let when_empty =
+        if PAUSED.get().is_none_or(|(paused, _)| paused != runtime) && clock_is_running() {
+            WhenEmpty::Stay
+        } else {
+            // A paused clock moves when the runtime idles, and alarms are swept then. So one pays
+            // only if several attempts begin at the same instant.
+            let began = Some((runtime, expiry.checked_sub(length.duration())?));
+            if PAUSED.replace(began) != began {
+                return None;
+            }
+            WhenEmpty::Sweep
+        };
     let slack = length.slack();
     // One that is set for another length of limit may be about to serve again.
     let spent = recent.iter().position(|setting| {
@@ -84,11 +97,6 @@ fn set_alarm(
         alarm.is_empty() && (setting.slack == slack || !alarm.is_set())
     });
     let alarm = spent.map_or_else(|| Kept(Alarm::new()), |index| recent.remove(index).alarm);
-    let when_empty = if clock_is_running() {
-        WhenEmpty::Stay
-    } else {
-        WhenEmpty::Sweep
-    };
     alarm.0.set(expiry, when_empty);
     recent.truncate(MAX_ALARMS - 1);
     let setting = Setting {
@@ -99,7 +107,7 @@ fn set_alarm(
         slack,
     };
     recent.insert(0, setting);
-    &recent[0].alarm.0
+    Some(&recent[0].alarm.0)
 }
 
 /// Tokio does not say whether its clock is paused. A running one moves or, if it is too coarse to

@@ -4,10 +4,11 @@ use std::future::pending;
 use std::task::{Context, Waker};
 use std::time::Duration;
 
-use retry_runtime::{Error, Limits, attempt, retry};
+use retry_runtime::{Error, Failure, Limits, attempt, retry};
 use retry_tests::{Fault, ms};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::yield_now;
+use tokio::time::sleep;
 
 use crate::allocator::{allocations, live_bytes};
 use crate::take_turn;
@@ -47,6 +48,32 @@ fn no_allocation() {
         });
         assert_eq!(counted, 0, "paused: {paused}, yields: {yields}");
     }
+}
+
+#[test]
+fn no_allocation_for_waits_or_slow_attempts() {
+    #[retry(policy = "three")]
+    async fn flaky() -> Result<(), Fault> {
+        sleep(attempt().time_left().unwrap() - ms(1)).await;
+        match attempt().number() {
+            3 => Ok(()),
+            _ => Err(Fault::Failed(Failure::throttled(), 0)),
+        }
+    }
+
+    let _turn = take_turn();
+    let mut builder = Builder::new_current_thread();
+    let runtime = builder.enable_time().start_paused(true).build().unwrap();
+    let [_warming_up, counted] = runtime.block_on(async {
+        let mut counts = [0; 2];
+        for count in &mut counts {
+            let before = allocations();
+            tokio::try_join!(flaky(), flaky(), flaky()).unwrap();
+            *count = allocations() - before;
+        }
+        counts
+    });
+    assert_eq!(counted, 0);
 }
 
 /// Starts a call for each limit, so that all are pending together, and drops them.

@@ -39,7 +39,7 @@ async fn sleeping(limit: Duration, length: Duration) -> Result<(), Fault> {
 
 /// Leaves this thread a timer that is set to `limit`.
 async fn leave_timer(limit: Duration) {
-    for _ in 0..2 {
+    for _ in 0..3 {
         // On a busy machine a short limit may pass, which only makes the test weaker.
         let _ = yielding(limit, false).await;
     }
