@@ -27,11 +27,22 @@ attempt_timeout = "1s"
 deadline = "10s"
 idempotent = true
 """
+# One caller each: a single future that awaits them all would dominate the build.
 FUNCTION = """{attribute}
 async fn f{index}(id: u64) -> std::io::Result<u64> {{
     tokio::task::yield_now().await;
     Ok(id + {index})
 }}
+fn call{index}() -> Call {{ Box::pin(f{index}(1)) }}
+"""
+# Code that is generic over the return type alone is compiled again for each of these.
+FUNCTION_WITH_OWN_TYPE = """struct Value{index}(u64);
+{attribute}
+async fn f{index}(id: u64) -> std::io::Result<Value{index}> {{
+    tokio::task::yield_now().await;
+    Ok(Value{index}(id))
+}}
+fn call{index}() -> Call {{ Box::pin(async {{ Ok(f{index}(1).await?.0) }}) }}
 """
 
 
@@ -47,15 +58,13 @@ class Project:
         self.write(functions=1, policies=1)
         self.cargo("fetch")
 
-    def write(self, functions: int, policies: int) -> None:
+    def write(self, functions: int, policies: int, template: str = FUNCTION) -> None:
         declared = (POLICY.format(index=index) for index in range(policies))
         (self.directory / "retry.toml").write_text("\n".join(declared))
         source = ""
         for index in range(functions):
             attribute = self.attribute.replace("POLICY", f"p{index % policies}")
-            source += FUNCTION.format(attribute=attribute, index=index)
-            # One caller each: a single future that awaits them all would dominate the build.
-            source += f"fn call{index}() -> Call {{ Box::pin(f{index}(1)) }}\n"
+            source += template.format(attribute=attribute, index=index)
         calls = ", ".join(f"call{index}" for index in range(functions))
         source += "type Call = std::pin::Pin<Box<dyn Future<Output = std::io::Result<u64>>>>;\n"
         source += f"#[tokio::main]\nasync fn main() {{ for call in [{calls}] "
@@ -78,8 +87,8 @@ class Project:
         shutil.rmtree(self.directory / "target", ignore_errors=True)
         return self.build()
 
-    def rebuild(self, functions: int, policies: int) -> float:
-        self.write(functions, policies)
+    def rebuild(self, functions: int, policies: int, template: str = FUNCTION) -> float:
+        self.write(functions, policies, template)
         return self.build()
 
 
@@ -98,6 +107,9 @@ def main() -> None:
         for size in [(100, 1), (1000, 1), (1000, 1000)]:
             rounds = [(ours.rebuild(*size), backon.rebuild(*size)) for _ in range(ROUNDS)]
             print_row("The crate alone; functions: {:,}, policies: {:,}".format(*size), rounds)
+        typed = (1000, 1, FUNCTION_WITH_OWN_TYPE)
+        rounds = [(ours.rebuild(*typed), backon.rebuild(*typed)) for _ in range(ROUNDS)]
+        print_row("The crate alone; functions: 1,000, each with its own return type", rounds)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,9 @@ use crate::clock::Nanos;
 
 /// Each length of time limit in use needs one, or up to 17 while its attempts nearly use it up.
 const MAX_ALARMS: usize = 64;
+/// A paused clock moves when the runtime idles, and alarms are swept then. So one pays only once
+/// this many attempts have begun at the same instant.
+const MIN_SHARERS_WHILE_PAUSED: u8 = 3;
 
 thread_local! {
     /// The one that was set last comes first.
@@ -19,8 +22,7 @@ thread_local! {
     /// The next attempt mostly joins the alarm that the last one left, and handing its count over
     /// saves two atomic operations.
     static LAST_LEFT: Cell<Option<Arc<Alarm>>> = const { Cell::new(None) };
-    /// The last runtime whose clock was found paused, and when an attempt last began on it.
-    static PAUSED: Cell<Option<(runtime::Id, Instant)>> = const { Cell::new(None) };
+    static PAUSED: Cell<Option<Paused>> = const { Cell::new(None) };
 }
 
 /// An alarm that serves the expiries from `rings_at` to `last_expiry`.
@@ -30,6 +32,16 @@ struct Setting {
     rings_at: Instant,
     last_expiry: Instant,
     slack: Nanos,
+    /// Saves asking the alarm again, which takes its lock.
+    has_rung: bool,
+}
+
+/// The last runtime whose clock was found paused, and its latest attempts that found no alarm.
+#[derive(Clone, Copy)]
+struct Paused {
+    runtime: runtime::Id,
+    began: Instant,
+    attempts: u8,
 }
 
 struct Kept(Arc<Alarm>);
@@ -46,13 +58,19 @@ pub(super) fn join(expiry: Instant, length: Nanos, waker: &Waker) -> Option<(Arc
     let runtime = Handle::current().id();
     let join = |recent: &RefCell<Vec<Setting>>| {
         let mut recent = recent.try_borrow_mut().ok()?;
-        let suits = |setting: &&Setting| {
-            setting.runtime == runtime && (setting.rings_at..=setting.last_expiry).contains(&expiry)
-        };
-        let mut suitable = recent.iter().filter(suits);
-        suitable
-            .find_map(|setting| join_alarm(&setting.alarm.0, waker))
-            .or_else(|| join_alarm(set_alarm(&mut recent, runtime, expiry, length)?, waker))
+        for setting in recent.iter_mut() {
+            let suits = setting.runtime == runtime
+                && (setting.rings_at..=setting.last_expiry).contains(&expiry);
+            if suits && !setting.has_rung {
+                match join_alarm(&setting.alarm.0, waker) {
+                    None => setting.has_rung = true,
+                    joined => return joined,
+                }
+            }
+        }
+        let when_empty = plan_alarm(runtime, expiry.checked_sub(length.duration())?)?;
+        let alarm = set_alarm(&mut recent, runtime, expiry, length.slack(), when_empty);
+        join_alarm(alarm, waker)
     };
     RECENT.try_with(join).ok()?
 }
@@ -71,26 +89,30 @@ fn join_alarm(alarm: &Arc<Alarm>, waker: &Waker) -> Option<(Arc<Alarm>, Place)> 
     Some((same.unwrap_or_else(|| Arc::clone(alarm)), place))
 }
 
+/// `None` if an alarm would not pay for an attempt that `began` then.
+fn plan_alarm(runtime: runtime::Id, began: Instant) -> Option<WhenEmpty> {
+    let earlier = match PAUSED.get().filter(|paused| paused.runtime == runtime) {
+        None if clock_is_running() => return Some(WhenEmpty::Stay),
+        Some(paused) if paused.began == began => paused.attempts,
+        _ => 0,
+    };
+    let attempts = earlier.saturating_add(1);
+    PAUSED.set(Some(Paused {
+        runtime,
+        began,
+        attempts,
+    }));
+    (attempts >= MIN_SHARERS_WHILE_PAUSED).then_some(WhenEmpty::Sweep)
+}
+
 #[cold]
 fn set_alarm(
     recent: &mut Vec<Setting>,
     runtime: runtime::Id,
     expiry: Instant,
-    length: Nanos,
-) -> Option<&Arc<Alarm>> {
-    let when_empty =
-        if PAUSED.get().is_none_or(|(paused, _)| paused != runtime) && clock_is_running() {
-            WhenEmpty::Stay
-        } else {
-            // A paused clock moves when the runtime idles, and alarms are swept then. So one pays
-            // only if several attempts begin at the same instant.
-            let began = Some((runtime, expiry.checked_sub(length.duration())?));
-            if PAUSED.replace(began) != began {
-                return None;
-            }
-            WhenEmpty::Sweep
-        };
-    let slack = length.slack();
+    slack: Nanos,
+    when_empty: WhenEmpty,
+) -> &Arc<Alarm> {
     // One that is set for another length of limit may be about to serve again.
     let spent = recent.iter().position(|setting| {
         let alarm = &setting.alarm.0;
@@ -105,9 +127,10 @@ fn set_alarm(
         rings_at: expiry,
         last_expiry: expiry.checked_add(slack.duration()).unwrap_or(expiry),
         slack,
+        has_rung: false,
     };
     recent.insert(0, setting);
-    Some(&recent[0].alarm.0)
+    &recent[0].alarm.0
 }
 
 /// Tokio does not say whether its clock is paused. A running one moves or, if it is too coarse to

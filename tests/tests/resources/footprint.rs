@@ -68,7 +68,7 @@ fn no_allocation_for_waits_or_slow_attempts() {
         let mut counts = [0; 2];
         for count in &mut counts {
             let before = allocations();
-            tokio::try_join!(flaky(), flaky(), flaky()).unwrap();
+            tokio::try_join!(flaky(), flaky(), flaky(), flaky(), flaky()).unwrap();
             *count = allocations() - before;
         }
         counts

@@ -39,7 +39,7 @@ async fn sleeping(limit: Duration, length: Duration) -> Result<(), Fault> {
 
 /// Leaves this thread a timer that is set to `limit`.
 async fn leave_timer(limit: Duration) {
-    for _ in 0..3 {
+    for _ in 0..8 {
         // On a busy machine a short limit may pass, which only makes the test weaker.
         let _ = yielding(limit, false).await;
     }
@@ -218,6 +218,8 @@ async fn attempts_that_share_a_timer_each_end_at_their_own_time() {
 
 #[tokio::test(start_paused = true)]
 async fn advancing_the_clock_ends_only_the_attempts_that_are_due() {
+    // A paused clock shares timers only among many attempts.
+    leave_timer(LONG).await;
     let calls = [1000, 1001, 1002].map(|limit| tokio::spawn(yielding(ms(limit), true)));
     time::sleep(ms(1)).await;
     let mut finished = Vec::new();
