@@ -16,7 +16,7 @@ use super::sweep;
 use crate::lock;
 
 /// An alarm that everyone has left gives back its memory if it has room for more than this.
-const MAX_IDLE_PLACES: usize = 1024;
+const MAX_IDLE_PLACES: usize = 256;
 
 pub(super) struct Alarm {
     waiting: Mutex<Waiting>,
