@@ -6,6 +6,7 @@ pub mod catalogue;
 pub mod cli;
 mod glob;
 mod graph;
+mod intern;
 mod lower;
 mod owners;
 pub mod plan;

@@ -44,10 +44,7 @@ impl CallGraph {
                 let (known, function) = (&types.known, &types.names[functions[0]]);
                 matches!(function.container, Container::Trait(owner) if owner == known.iterator || owner == known.awaitable)
                     || function.container == Container::Module
-                        && types
-                            .signature(functions[0])
-                            .result
-                            .any(&mut |part| matches!(part.kind(), Kind::Projection(_)))
+                        && types.signature(functions[0]).result.has_projection()
             }
             _ => false,
         };

@@ -187,7 +187,7 @@ impl Resolver<'_> {
     /// The types that can be behind a `dyn`; a `dyn` among them could be anything.
     pub(super) fn members(&self, ty: &Ty, factories: u32) -> Vec<Ty> {
         let Some(behind) = ty.behind().filter(|_| ty.kind() == Kind::Dyn) else {
-            return vec![ty.clone()];
+            return vec![*ty];
         };
         let open = || Ty::new(Kind::Dyn, ty.bounds().cloned());
         let members: Vec<_> = match behind.kind() {
@@ -198,7 +198,7 @@ impl Resolver<'_> {
                     .inference(function)
                     .returned
                     .replace_dyns(&mut |dynamic| {
-                        dyns.push(dynamic.clone());
+                        dyns.push(*dynamic);
                         Ty::UNKNOWN
                     });
                 self.members(

@@ -347,8 +347,8 @@ impl<'a> Tracer<'a> {
         let types = &self.graph.program.types;
         let (signature, name) = (types.signature(function), types.names[function].name);
         let contents = |ty: &Ty| match ty.without_references() {
-            result if result.kind() == Kind::Adt(types.known.result) => result.argument(0).clone(),
-            other => other.clone(),
+            result if result.kind() == Kind::Adt(types.known.result) => *result.argument(0),
+            other => *other,
         };
         let result = contents(&signature.result);
         let carries = |ty: &Ty| {

@@ -84,7 +84,7 @@ impl CallGraph {
         let signature = self.program.types.signature(function);
         let argument = |(index, &steers): (usize, &bool)| match Ty::at(generics, index) {
             _ if !steers => Ty::UNKNOWN,
-            given if !given.is_blank() && !given.is_generic() => given.clone(),
+            given if !given.is_blank() && !given.is_generic() => *given,
             // Its bounds are all that is known of it.
             _ => {
                 let own = signature

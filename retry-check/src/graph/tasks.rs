@@ -184,7 +184,7 @@ fn own_spawn(program: &Program, function: FnId, call: ExprId) -> Option<(ExprId,
             .then_some((call, false));
     };
     let is_output = |ty: &Ty| {
-        *ty == Ty::new(Kind::Projection(types.known.output), [future.clone()])
+        *ty == Ty::new(Kind::Projection(types.known.output), [*future])
             || Some(ty) == bound.binding(types.known.output) && ty.is_generic()
     };
     let result = &signature.result;

@@ -266,7 +266,7 @@ impl Lowerer<'_> {
             .skip(1)
             .filter_map(|rest| rest.split(['}', ':']).next());
         let locals: Vec<_> = names
-            .filter_map(Name::from_existing)
+            .map(Name::new)
             .filter_map(|name| self.local(name, hygiene))
             .collect();
         found.push(self.leaf(Expr::Other));

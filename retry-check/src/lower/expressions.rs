@@ -348,7 +348,7 @@ impl Lowerer<'_> {
             syn::Expr::Tuple(it) => Expr::Tuple(self.exprs(&it.elems)),
             syn::Expr::Array(it) => Expr::Array(self.exprs(&it.elems)),
             syn::Expr::Repeat(it) => Expr::Macro {
-                name: Name::from("vec"),
+                name: Name::new("vec"),
                 arguments: self.exprs([&*it.expr]),
                 pos: self.source.pos(it.semi_token.span),
             },

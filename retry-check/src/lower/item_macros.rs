@@ -81,7 +81,7 @@ pub fn foreign_macro_items(
         "thread_local" | "task_local" => {
             let punctuation = |text| Token {
                 kind: Kind::Punct { joint: false },
-                text: Name::from(text),
+                text: Name::new(text),
                 pos: call.path.pos,
             };
             let zero = Token {
@@ -112,7 +112,7 @@ pub fn foreign_macro_items(
         .filter(|_| call.path.name().ends_with("_local"))
     {
         if let ItemKind::Function(value) = &mut item.kind {
-            let mut key = Path::of(["std", "LocalKey"].map(Name::from), item.pos);
+            let mut key = Path::of(["std", "LocalKey"].map(Name::new), item.pos);
             let types = vec![std::mem::take(&mut value.output)];
             key.segments[1].arguments = Some(Box::new(Arguments {
                 types,

@@ -260,7 +260,7 @@ impl ItemLowerer<'_> {
         let supertraits = types::bounds(&definition.supertraits, self.source).into_iter();
         generics
             .predicates
-            .extend(supertraits.map(|bound| (types::named(Name::from("Self")), bound)));
+            .extend(supertraits.map(|bound| (types::named(Name::new("Self")), bound)));
         let mut items = Vec::new();
         for item in &definition.items {
             let out = &mut items;
@@ -443,7 +443,7 @@ impl ItemLowerer<'_> {
                 ),
                 FnArg::Receiver(receiver) => {
                     function.has_receiver = true;
-                    let this = types::named(Name::from("Self"));
+                    let this = types::named(Name::new("Self"));
                     let ty = match &receiver.kind {
                         ReceiverKind::Reference(_, _, mutable) => TypeRef::Ref {
                             mutable: mutable.is_some(),
@@ -455,7 +455,7 @@ impl ItemLowerer<'_> {
                     (
                         ty,
                         Pat::Bind(
-                            scope.declare(Name::from("self"), 0, receiver.mutability.is_some()),
+                            scope.declare(Name::new("self"), 0, receiver.mutability.is_some()),
                             None,
                         ),
                     )

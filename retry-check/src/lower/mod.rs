@@ -12,6 +12,7 @@ mod item_macros;
 mod items;
 mod lexer;
 mod macro_rules;
+mod name;
 mod outline;
 mod paste;
 mod patterns;
@@ -32,11 +33,9 @@ pub use failures::TESTING_LOOP;
 pub use item_macros::{Context, expand_items, foreign_macro_items, included_path};
 pub use items::file;
 pub use macro_rules::MacroRules;
+pub use name::Name;
 pub use outline::{Mention, STORING};
 pub use tokens::dollar_crate_index;
-
-/// An interned identifier.
-pub type Name = ustr::Ustr;
 
 /// Identifies a source file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

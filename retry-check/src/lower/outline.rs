@@ -1,7 +1,7 @@
 //! One fast pass over a file's tokens: where its brackets close, and which words a body mentions.
 
 use std::cell::Cell;
-use std::hash::Hasher;
+
 use std::ops::Range;
 
 use super::failures::{self, TESTING_LOOP};
@@ -17,9 +17,7 @@ pub struct Mention(u32);
 
 impl Mention {
     pub fn of(word: &str) -> Self {
-        let mut hasher = rustc_hash::FxHasher::default();
-        hasher.write(word.as_bytes());
-        Self(hasher.finish() as u32)
+        Self(super::name::hash(word))
     }
 
     /// Stands for this word as a field that is assigned to or stored in.

@@ -19,7 +19,7 @@ fn append(tokens: &[Token], output: &mut Vec<Token>) {
             Some([first, parts @ .., last]) if open.is("[") && first.is("<") && last.is(">") => {
                 output.push(Token {
                     kind: Kind::Word,
-                    text: Name::from(&spelled(parts)),
+                    text: Name::new(&spelled(parts)),
                     pos: parts.first().unwrap_or(first).pos,
                 });
             }

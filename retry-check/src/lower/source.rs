@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 
 use super::tokens::Token;
 use super::weight::{Scale, TOO_DEEP};
-use super::{Fault, Mention, Name, Pos};
+use super::{Fault, Name, Pos};
 
 /// Where the text being parsed came from.
 pub enum Source {
@@ -116,24 +116,14 @@ impl Source {
 }
 
 pub fn intern(token: &impl Display) -> Name {
-    with_text(token, cached_name)
+    with_text(token, Name::new)
 }
 
 /// The identifier without its `r#`.
 pub fn name(ident: &Ident) -> Name {
-    with_text(ident, |text| cached_name(text.trim_start_matches("r#")))
-}
-
-/// The shared table takes a lock and misses the processor's cache, and most names are recent ones.
-fn cached_name(text: &str) -> Name {
-    const SLOTS: usize = 4096;
-    thread_local!(static RECENT: RefCell<[Option<Name>; SLOTS]> = const { RefCell::new([None; SLOTS]) });
-    RECENT.with_borrow_mut(
-        |recent| match &mut recent[Mention::of(text).bucket(SLOTS)] {
-            Some(name) if name.as_str() == text => *name,
-            slot => *slot.insert(Name::from(text)),
-        },
-    )
+    with_text(ident, |text| {
+        Name::new(text.strip_prefix("r#").unwrap_or(text))
+    })
 }
 
 fn with_text(token: &impl Display, read: impl FnOnce(&str) -> Name) -> Name {

@@ -32,7 +32,7 @@ const DOLLAR_CRATE: &str = "__dollar_crate_";
 
 /// The word that stands for `$crate` in a macro of the crate with this index.
 pub fn dollar_crate(index: u32) -> Name {
-    Name::from(&format!("{DOLLAR_CRATE}{index}"))
+    Name::new(&format!("{DOLLAR_CRATE}{index}"))
 }
 
 /// The index of the crate that an expanded `$crate` stands for.
@@ -116,13 +116,13 @@ pub fn enclose<T>(
     let start = tokens.len();
     tokens.push(Token {
         kind: Kind::Close,
-        text: Name::from(open),
+        text: Name::new(open),
         pos,
     });
     let result = fill(tokens);
     tokens.push(Token {
         kind: Kind::Close,
-        text: Name::from(close),
+        text: Name::new(close),
         pos,
     });
     tokens[start].kind = Kind::Open {

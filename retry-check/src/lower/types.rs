@@ -69,7 +69,7 @@ fn constant(value: &syn::Expr) -> TypeRef {
         _ => return TypeRef::Infer,
     };
     TypeRef::Path(Path::of(
-        [Name::from("core"), Name::from(&text)],
+        [Name::new("core"), Name::new(&text)],
         Pos::default(),
     ))
 }
@@ -84,7 +84,7 @@ fn callable(
             .iter()
             .map(|input| type_ref(&input.ty, source))
             .collect(),
-        bindings: vec![(Name::from("Output"), output(returns, source))],
+        bindings: vec![(Name::new("Output"), output(returns, source))],
     })
 }
 
@@ -118,7 +118,7 @@ pub fn type_ref(ty: &Type, source: &Source) -> TypeRef {
         Type::ImplTrait(ty) => TypeRef::Bounds(bounds(&ty.bounds, source)),
         Type::TraitObject(ty) => TypeRef::Bounds(bounds(&ty.bounds, source)),
         Type::FnPtr(ty) => {
-            let mut bound = Path::of(["core", "ops", "Fn"].map(Name::from), Pos::default());
+            let mut bound = Path::of(["core", "ops", "Fn"].map(Name::new), Pos::default());
             bound.segments[2].arguments = Some(callable(&ty.inputs, &ty.output, source));
             TypeRef::Bounds(vec![bound])
         }

@@ -118,7 +118,7 @@ impl<'a> Carriers<'a> {
             .entries
             .iter()
             .flat_map(|entry| &entry.types)
-            .filter_map(|name| Name::from_existing(name));
+            .map(|name| Name::new(name));
         let mut foreign: FxHashSet<_> = written.collect();
         let has_patterns = self
             .entries

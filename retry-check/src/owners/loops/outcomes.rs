@@ -63,7 +63,7 @@ fn name_of(pattern: &Pat) -> Option<Name> {
     match pattern {
         Pat::Variant(path, _) => Some(path.name()),
         Pat::Integer(code) if failures::is_failing_status(*code) => {
-            Some(Name::from("SERVICE_UNAVAILABLE"))
+            Some(Name::new("SERVICE_UNAVAILABLE"))
         }
         _ => None,
     }
@@ -81,7 +81,7 @@ fn shapes(value: &Known, patterns: &[&Pat], is_outermost: bool) -> Vec<(Known, b
     });
     let mut names: Vec<_> = match (value, family) {
         (Known::Variant(name, _), _) => vec![*name],
-        (Known::Nothing, Some(family)) => family.iter().map(|name| Name::from(name)).collect(),
+        (Known::Nothing, Some(family)) => family.iter().map(|name| Name::new(name)).collect(),
         (Known::Nothing, None) => written
             .iter()
             .copied()
@@ -294,7 +294,7 @@ impl Pass<'_> {
         let variant = |name: &str| {
             Pat::Variant(
                 Box::new(crate::lower::facts::Path::of(
-                    [Name::from(name)],
+                    [Name::new(name)],
                     Default::default(),
                 )),
                 Vec::new(),

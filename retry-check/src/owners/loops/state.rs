@@ -58,7 +58,7 @@ pub struct End {
 
 impl Known {
     pub fn variant(name: &str, inner: Self) -> Self {
-        Self::Variant(Name::from(name), Rc::new(inner))
+        Self::Variant(Name::new(name), Rc::new(inner))
     }
 }
 

@@ -77,7 +77,7 @@ impl Inferrer<'_> {
                 let given = self.untyped(arguments);
                 self.record(id, Target::Foreign(Some(function)));
                 if matches!(function.parent.as_str(), "Clone" | "ToOwned") {
-                    return Ty::at(&given, 0).without_references().clone();
+                    return *Ty::at(&given, 0).without_references();
                 }
                 let turbofish = path.segments.last().map_or(&[][..], |last| last.types());
                 self.own_result(turbofish)
@@ -165,7 +165,7 @@ impl Inferrer<'_> {
                     .then(|| self.solver.project(first, known.output))
             };
             let (wrapper, contents) = match name.as_str() {
-                "then_some" => (known.option, first.clone()),
+                "then_some" => (known.option, *first),
                 "map" | "then" => (known.mapped, output()?),
                 "and_then" | "filter_map" | "find_map" | "map_while" => {
                     (known.mapped, self.unwrapped(&output()?))
@@ -230,7 +230,7 @@ impl Inferrer<'_> {
     ) -> Ty {
         let is_unwrapped = matches!(name.as_str(), "unwrap" | "expect") && !expected.is_blank();
         let hint = if is_unwrapped {
-            Ty::new(Kind::Adt(self.types.known.result), [expected.clone()])
+            Ty::new(Kind::Adt(self.types.known.result), [*expected])
         } else {
             Ty::UNKNOWN
         };
@@ -239,9 +239,7 @@ impl Inferrer<'_> {
         let method = |name| self.solver.method(&receiver, name, self.module, container);
         let is_slicing = name == "get"
             && matches!(arguments, [_, index] if matches!(self.body[*index], Expr::Range { .. }));
-        let slicing = is_slicing
-            .then(|| method(Name::from("get_range")))
-            .flatten();
+        let slicing = is_slicing.then(|| method(Name::new("get_range"))).flatten();
         if let Some(member) = slicing
             .filter(|member| self.solver.is_prelude(member))
             .or_else(|| method(name))
@@ -258,7 +256,7 @@ impl Inferrer<'_> {
             && let Some(conversion) = self.conversion(&receiver, expected)
         {
             self.record(id, conversion);
-            return expected.clone();
+            return *expected;
         }
         if let Some(lineage) = self.solver.lineage(&receiver) {
             return self.foreign_method(id, name, turbofish, &arguments[1..], lineage);
@@ -291,13 +289,13 @@ impl Inferrer<'_> {
             },
         );
         match name.as_str() {
-            "to_string" => self.types.known.string.clone(),
+            "to_string" => self.types.known.string,
             question if question.starts_with("is_") || question.starts_with("contains") => {
-                self.types.known.boolean.clone()
+                self.types.known.boolean
             }
             // The prelude leaves out the `Result` of some calls, so there may be nothing to unwrap.
             "unwrap" | "expect" | "as_ref" => receiver,
-            "into" if expected.kind() != Kind::Unknown && !expected.has_dyn() => expected.clone(),
+            "into" if expected.kind() != Kind::Unknown && !expected.has_dyn() => *expected,
             _ => self.own_result(turbofish).unwrap_or_default(),
         }
     }
@@ -370,9 +368,9 @@ impl Inferrer<'_> {
             *slot = slot.refine(hint);
         }
         self.learn_collection(signature, &mut generics);
-        if let Some(receiver) = receiver.filter(|&receiver| {
-            signature.inherited > 0 && self.found.ty(receiver).any(&mut Ty::is_blank)
-        }) {
+        if let Some(receiver) = receiver
+            .filter(|&receiver| signature.inherited > 0 && self.found.ty(receiver).has_blank())
+        {
             self.learn(receiver, &signature.self_type.substitute(&generics));
         }
         let result = self
@@ -454,7 +452,7 @@ impl Inferrer<'_> {
 
     fn learn_from_bounds(&self, signature: &Signature, generics: &mut [Ty]) {
         let is_open = |generics: &[Ty], bound: &Ty| {
-            bound.any(&mut |part| matches!(part.kind(), Kind::Param(index) if Ty::at(generics, index as usize).any(&mut Ty::is_blank)))
+            bound.any(&mut |part| matches!(part.kind(), Kind::Param(index) if Ty::at(generics, index as usize).has_blank()))
         };
         // `Fut: Future<Output = T>` may be written before the `F: Fn() -> Fut` that it depends on.
         for (subject, bound) in signature
@@ -528,17 +526,17 @@ impl Inferrer<'_> {
         let known = &self.types.known;
         let kind = collection.kind();
         collection.refine(&match kind {
-            Kind::Unknown => Ty::new(Kind::Adt(known.vec), [item.clone()]),
+            Kind::Unknown => Ty::new(Kind::Adt(known.vec), [*item]),
             Kind::Adt(adt) if adt == known.result || adt == known.option => Ty::new(
                 kind,
                 [self.collected(collection.argument(0), &self.unwrapped(item))],
             ),
-            Kind::Adt(adt) if !self.types.is_prelude(adt) => return collection.clone(),
+            Kind::Adt(adt) if !self.types.is_prelude(adt) => return *collection,
             _ if collection.arguments().len() == 2 && item.kind() == Kind::Tuple => {
                 Ty::new(kind, item.arguments().iter().cloned())
             }
-            _ if collection.arguments().len() == 1 => Ty::new(kind, [item.clone()]),
-            _ => return collection.clone(),
+            _ if collection.arguments().len() == 1 => Ty::new(kind, [*item]),
+            _ => return *collection,
         })
     }
 }

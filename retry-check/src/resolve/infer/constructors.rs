@@ -24,7 +24,7 @@ impl Inferrer<'_> {
             other => {
                 fields
                     .iter()
-                    .for_each(|(_, value)| drop(self.expr(*value, &Ty::UNKNOWN)));
+                    .for_each(|(_, value)| _ = self.expr(*value, &Ty::UNKNOWN));
                 match other {
                     Named::Foreign(foreign) => {
                         self.record(id, Target::Foreign(Some(foreign)));

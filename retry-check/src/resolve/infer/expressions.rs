@@ -13,7 +13,7 @@ impl Inferrer<'_> {
     /// `expected` is a hint, used only for what the expression itself leaves open.
     pub(super) fn expr(&mut self, id: ExprId, expected: &Ty) -> Ty {
         let ty = self.compute(id, expected);
-        self.found.types[id.0 as usize] = ty.clone();
+        self.found.types[id.0 as usize] = ty;
         ty
     }
 
@@ -36,16 +36,16 @@ impl Inferrer<'_> {
         let (body, known) = (self.body, &self.types.known);
         match &body[id] {
             Expr::Other => Ty::UNKNOWN,
-            Expr::Integer(_) => self.types.known.integer.clone(),
-            Expr::Bool(_) => self.types.known.boolean.clone(),
-            Expr::Text(_) => self.types.known.text.clone(),
+            Expr::Integer(_) => self.types.known.integer,
+            Expr::Bool(_) => self.types.known.boolean,
+            Expr::Text(_) => self.types.known.text,
             Expr::Local(local) => {
                 self.wake(*local, expected);
-                self.found.types[id.0 as usize] = self.locals[local.0 as usize].clone();
+                self.found.types[id.0 as usize] = self.locals[local.0 as usize];
                 if !expected.has_dyn() {
                     self.learn(id, expected);
                 }
-                self.found.ty(id).clone()
+                *self.found.ty(id)
             }
             Expr::Path(path) => self.path_value(id, path, expected),
             Expr::Call {
@@ -84,7 +84,7 @@ impl Inferrer<'_> {
             Expr::Binary(operator, left, right) => {
                 let (left, right) = (self.value(*left), self.value(*right));
                 let overloaded = |name| {
-                    let key = TraitKey::Foreign(Foreign::package("std").child(Name::from(name)));
+                    let key = TraitKey::Foreign(Foreign::package("std").child(Name::new(name)));
                     self.solver.output_of(key, &left, &right)
                 };
                 let is_own = matches!(left.without_references().kind(), Kind::Adt(_));
@@ -92,7 +92,7 @@ impl Inferrer<'_> {
                     is_own
                         .then(|| overloaded(name))
                         .flatten()
-                        .unwrap_or_else(|| left.clone())
+                        .unwrap_or_else(|| left)
                 };
                 match operator {
                     Operator::Add => output("Add"),
@@ -100,7 +100,7 @@ impl Inferrer<'_> {
                     Operator::Multiply => output("Mul"),
                     Operator::Divide => output("Div"),
                     Operator::Other => left,
-                    _ => self.types.known.boolean.clone(),
+                    _ => self.types.known.boolean,
                 }
             }
             Expr::Assign {
@@ -143,15 +143,15 @@ impl Inferrer<'_> {
                 start
                     .iter()
                     .chain(end)
-                    .for_each(|bound| drop(self.value(*bound)));
-                Ty::new(Kind::Adt(known.iter), [self.types.known.integer.clone()])
+                    .for_each(|bound| _ = self.value(*bound));
+                Ty::new(Kind::Adt(known.iter), [self.types.known.integer])
             }
             Expr::Block(block) => self.block(block, expected),
             Expr::Bind(bind) => self.bind(bind),
             Expr::Let(pattern, value) => {
                 let value = self.value(*value);
                 self.pattern(pattern, &value);
-                self.types.known.boolean.clone()
+                self.types.known.boolean
             }
             Expr::If {
                 condition,
@@ -188,7 +188,7 @@ impl Inferrer<'_> {
                 let joined = self
                     .breaks
                     .get(label)
-                    .map_or(value.clone(), |earlier| self.types.join(earlier, &value));
+                    .map_or(value, |earlier| self.types.join(earlier, &value));
                 self.breaks.insert(*label, joined);
                 Kind::Never.into()
             }
@@ -212,7 +212,7 @@ impl Inferrer<'_> {
         if expected.is_blank() {
             Ty::UNKNOWN
         } else {
-            Ty::new(Kind::Adt(wrapper), [expected.clone()])
+            Ty::new(Kind::Adt(wrapper), [*expected])
         }
     }
 
@@ -227,9 +227,9 @@ impl Inferrer<'_> {
         let known = &self.types.known;
         match fallible.kind() {
             Kind::Adt(adt) if [known.result, known.option, known.mapped].contains(&adt) => {
-                fallible.argument(0).clone()
+                *fallible.argument(0)
             }
-            _ => fallible.clone(),
+            _ => *fallible,
         }
     }
 
@@ -239,14 +239,13 @@ impl Inferrer<'_> {
                 self.solver
                     .instantiate(&self.types.field_type(adt, 0, name)?, step.arguments()),
             ),
-            Kind::Tuple => Some(step.argument(name.parse().ok()?).clone()),
+            Kind::Tuple => Some(*step.argument(name.parse().ok()?)),
             Kind::Derived(_) => Some(step),
             Kind::Foreign(foreign) => Some(crate::resolve::types::Solver::result_of(foreign)),
             _ => None,
         };
         // `State(inner).0` is the one field of a prelude type that code can name.
-        let wrapped =
-            || Some(base.without_references().argument(0).clone()).filter(|_| name == "0");
+        let wrapped = || Some(*base.without_references().argument(0)).filter(|_| name == "0");
         self.solver
             .autoderef(base)
             .find_map(of_step)
@@ -303,9 +302,9 @@ impl Inferrer<'_> {
                     Ty::UNKNOWN,
                 ],
             ),
-            "pin" | "dbg" => Ty::at(&arguments, 0).clone(),
-            "ready" => Ty::at(&arguments, 0).argument(0).clone(),
-            "format" => self.types.known.string.clone(),
+            "pin" | "dbg" => *Ty::at(&arguments, 0),
+            "ready" => *Ty::at(&arguments, 0).argument(0),
+            "format" => self.types.known.string,
             _ if crate::lower::tree::never_returns(name) => Kind::Never.into(),
             _ => Ty::UNKNOWN,
         }
@@ -352,7 +351,7 @@ impl Inferrer<'_> {
             (pattern.as_local(), bind.value, actual.kind())
             && declared.is_blank()
             && matches!(self.body[value], Expr::Path(_))
-            && actual.any(&mut Ty::is_blank)
+            && actual.has_blank()
         {
             self.waiting.insert(local, (value, self.module));
             return Kind::Tuple.into();
@@ -389,7 +388,7 @@ impl Inferrer<'_> {
     fn looping(&mut self, looping: &Loop) -> Ty {
         match &looping.head {
             Head::Forever => {}
-            Head::While(condition) => drop(self.value(*condition)),
+            Head::While(condition) => _ = self.value(*condition),
             Head::For(pattern, source) => {
                 let source = self.value(*source);
                 self.pattern(
@@ -424,7 +423,7 @@ impl Inferrer<'_> {
         let hint = if closure.is_async {
             self.awaited_hint(hint)
         } else {
-            hint.clone()
+            *hint
         };
         let output = match &closure.output {
             TypeRef::Infer => self.returning(&hint, closure.body),

@@ -10,7 +10,7 @@ const MAX_STEPS_BACK: u32 = 12;
 impl Inferrer<'_> {
     /// Notes that the expression, already typed, is used as a `used`.
     pub(super) fn learn(&mut self, id: ExprId, used: &Ty) {
-        if !used.is_blank() && self.found.ty(id).any(&mut Ty::is_blank) {
+        if !used.is_blank() && self.found.ty(id).has_blank() {
             // One value put in a list does not say what is behind the `dyn` of the next.
             let used = used.replace_dyns(&mut |it| Ty::new(Kind::Dyn, it.bounds().cloned()));
             self.pass_back(id, &used, MAX_STEPS_BACK);
@@ -18,7 +18,7 @@ impl Inferrer<'_> {
     }
 
     fn pass_back(&mut self, id: ExprId, used: &Ty, steps: u32) {
-        let (body, before) = (self.body, self.found.ty(id).clone());
+        let (body, before) = (self.body, *self.found.ty(id));
         let mut after = self.filled(&before, used);
         let Some(steps) = steps.checked_sub(1).filter(|_| after != before) else {
             return;
@@ -42,7 +42,7 @@ impl Inferrer<'_> {
                 if *wrapper == before {
                     self.pass_back(*inner, &after, steps);
                 } else if matches!(wrapper.kind(), Kind::Adt(_)) && *wrapper.argument(0) == before {
-                    self.pass_back(*inner, &Ty::new(wrapper.kind(), [after.clone()]), steps);
+                    self.pass_back(*inner, &Ty::new(wrapper.kind(), [after]), steps);
                 }
             }
             Expr::Tuple(elements) => {
@@ -71,7 +71,7 @@ impl Inferrer<'_> {
     /// The type of what a pattern matches, as far as its locals tell.
     fn bound_by(&self, pattern: &Pat) -> Ty {
         match pattern {
-            Pat::Bind(local, _) => self.locals[local.0 as usize].clone(),
+            Pat::Bind(local, _) => self.locals[local.0 as usize],
             Pat::Typed(inner, _) => self.bound_by(inner),
             Pat::Tuple(all) if !all.iter().any(|each| matches!(each, Pat::Rest)) => {
                 Ty::new(Kind::Tuple, all.iter().map(|each| self.bound_by(each)))
@@ -90,7 +90,7 @@ impl Inferrer<'_> {
             _ if !contents.is_blank() && self.solver.deref(own).as_ref() == Some(contents) => {
                 own.refine(&Ty::new(own.kind(), [self.filled(contents, target)]))
             }
-            _ => own.clone(),
+            _ => *own,
         }
     }
 }

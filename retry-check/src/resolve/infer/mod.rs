@@ -139,7 +139,7 @@ impl Inferrer<'_> {
 
     /// The type of what the body of a function, closure or async block returns.
     fn returning(&mut self, expected: &Ty, body: ExprId) -> Ty {
-        let outer = std::mem::replace(&mut self.returns, (expected.clone(), Kind::Never.into()));
+        let outer = std::mem::replace(&mut self.returns, (*expected, Kind::Never.into()));
         let last = self.branch(body, expected);
         let (_, early) = std::mem::replace(&mut self.returns, outer);
         self.types.join(&early, &last)

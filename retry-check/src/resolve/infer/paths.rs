@@ -84,7 +84,7 @@ impl Inferrer<'_> {
             if argument.is_blank() {
                 Kind::Never.into()
             } else {
-                argument.clone()
+                *argument
             }
         })
     }
@@ -104,7 +104,7 @@ impl Inferrer<'_> {
         };
         let subject = path.qualified.as_ref().map(|subject| self.written(subject));
         let (base, used) = match (&subject, scope.local_type(path)) {
-            (Some(subject), _) if leading.is_empty() => (subject.clone(), 0),
+            (Some(subject), _) if leading.is_empty() => (*subject, 0),
             (_, Some(local)) => (local, 1),
             _ => {
                 let (found, used) = names.resolve(self.module, path, namespace);

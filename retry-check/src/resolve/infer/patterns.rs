@@ -36,7 +36,7 @@ impl Inferrer<'_> {
                 let declared = self.written(written);
                 // The caller's own generic parameter says more than the `dyn` that stands for it.
                 let ty = if declared.has_dyn() && ty.is_generic() {
-                    ty.clone()
+                    *ty
                 } else {
                     declared.refine(ty)
                 };

@@ -1,11 +1,12 @@
 //! Every crate, module and item that was read.
 
 use std::ops::{Index, IndexMut};
-use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::globs::GlobIndex;
 use super::{Foreign, Namespace};
 use crate::analysis::{Place, Unread};
 use crate::lower::facts::{self, Generics, Path, TypeRef};
@@ -66,6 +67,8 @@ pub struct Definitions {
     pub unread: Vec<Unread>,
     /// Every name that some module binds, so that a search for any other skips the globs.
     pub(super) bound_names: FxHashSet<Name>,
+    /// The other names that each is imported under, `_` included.
+    pub renames: FxHashMap<Name, SmallVec<[Name; 1]>>,
     /// The first import at which a chain of them was too long to follow.
     pub(super) cut_import: Mutex<Option<(Pos, ModuleId)>>,
     /// Whether collection is over, so that answers may be remembered.
@@ -114,7 +117,7 @@ pub struct Module {
     pub globs: Vec<Glob>,
     pub macro_rules: FxHashMap<Name, SmallVec<[MacroId; 1]>>,
     pub(super) answers: RwLock<FxHashMap<(Name, Namespace), Defs>>,
-    pub(super) traits_in_scope: OnceLock<FxHashSet<TraitId>>,
+    pub(super) glob_index: GlobIndex,
 }
 
 pub struct Binding {

@@ -91,13 +91,13 @@ pub struct Foreign {
 
 impl Foreign {
     pub fn package(name: &str) -> Self {
-        let krate = if matches!(name, "core" | "alloc") {
-            "std".into()
-        } else {
-            name.replace('-', "_")
+        let krate = match name {
+            "core" | "alloc" => Name::new("std"),
+            _ if name.contains('-') => Name::new(&name.replace('-', "_")),
+            _ => Name::new(name),
         };
         Self {
-            krate: Name::from(&krate),
+            krate,
             parent: Name::default(),
             name: Name::default(),
         }
@@ -142,8 +142,8 @@ impl Definitions {
         // Nearly every crate has an alias of this name.
         let is_modelled = child.parent.is_empty() && (child.is_basic() || name == "Result");
         let name = match (parent.name.as_str(), name.as_str()) {
-            ("watch", "channel") => Name::from("watch_channel"),
-            ("array", "from_fn") => Name::from("array_from_fn"),
+            ("watch", "channel") => Name::new("watch_channel"),
+            ("array", "from_fn") => Name::new("array_from_fn"),
             _ => name,
         };
         let stand_in = is_modelled

@@ -1,7 +1,7 @@
 //! Resolves paths through imports, renames, re-exports and globs.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::smallvec;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::{
     AdtId, Binding, CrateId, Def, Definitions, Defs, Foreign, Glob, ModuleId, Target, TraitId,
@@ -21,7 +21,7 @@ pub enum Namespace {
 const MAX_IMPORT_CHAIN: u32 = 10_000;
 
 /// A definition, and the module that its binding is private to.
-type Found = smallvec::SmallVec<[(Def, Option<ModuleId>); 1]>;
+type Found = SmallVec<[(Def, Option<ModuleId>); 1]>;
 
 /// One question, with the answers found on the way. A cycle meets its own empty answer.
 struct Search<'d> {
@@ -159,11 +159,7 @@ impl Definitions {
         namespace: Namespace,
         member: &mut dyn FnMut(ModuleId, Name, Namespace) -> Defs,
     ) -> Defs {
-        let scopes = || {
-            self.ancestors(scope).scan(true, |goes_on, module| {
-                std::mem::replace(goes_on, self[module].function.is_some()).then_some(module)
-            })
-        };
+        let scopes = || self.scopes(scope);
         if let Some(found) = scopes()
             .map(|module| member(module, name, namespace))
             .find(|found| !found.is_empty())
@@ -184,46 +180,6 @@ impl Definitions {
             None => scopes()
                 .flat_map(|module| self.through_foreign_globs(module, name, namespace))
                 .collect(),
-        }
-    }
-
-    /// What `name` would be in each foreign module that a glob brings into `module`.
-    pub(super) fn through_foreign_globs(
-        &self,
-        module: ModuleId,
-        name: Name,
-        namespace: Namespace,
-    ) -> Defs {
-        let mut parents = Vec::new();
-        self.each_glob_source(module, &mut |source| {
-            if let Def::Foreign(parent) = source {
-                parents.push(parent);
-            }
-        });
-        // Whatever matters in a basic crate has a stand-in, so the others are the likelier.
-        parents.sort_by_key(|parent| parent.is_basic());
-        parents
-            .into_iter()
-            .map(|parent| self.foreign_child(parent, name, namespace))
-            .collect()
-    }
-
-    /// Visits what the globs of `module` import from, and what their visible globs do in turn.
-    fn each_glob_source(&self, module: ModuleId, visit: &mut dyn FnMut(Def)) {
-        let (mut pending, mut seen) = (vec![module], FxHashSet::default());
-        while let Some(next) = pending.pop() {
-            let visible = self[next]
-                .globs
-                .iter()
-                .filter(|glob| self.sees(module, glob.visible_in));
-            for &source in visible.filter_map(|glob| glob.sources.as_ref()).flatten() {
-                match source {
-                    Def::Module(source) if !seen.insert(source) => continue,
-                    Def::Module(source) => pending.push(source),
-                    _ => {}
-                }
-                visit(source);
-            }
         }
     }
 
@@ -257,44 +213,31 @@ impl Definitions {
 
     /// Whether code in `scope` may call the trait's methods with method syntax.
     pub fn is_trait_in_scope(&self, scope: ModuleId, wanted: TraitId) -> bool {
-        let blocks = self
-            .ancestors(scope)
-            .take_while(|&module| self[module].function.is_some());
-        let mut scopes = blocks.chain([self.named_module(scope)]);
-        self.is_prelude(self[wanted].module)
-            || scopes.any(|module| {
-                self.remembered(module, self[wanted].name, Namespace::Type)
+        if self.is_prelude(self[wanted].module) {
+            return true;
+        }
+        let mut names: SmallVec<[_; 4]> = smallvec![self[wanted].name];
+        let mut next = 0;
+        while let Some(&name) = names.get(next) {
+            let binds = |module| {
+                self.remembered(module, name, Namespace::Type)
                     .contains(&Def::Trait(wanted))
-                    || self.traits_of(module).contains(&wanted)
-            })
+            };
+            if self.scopes(scope).any(binds) {
+                return true;
+            }
+            for other in self.renames.get(&name).into_iter().flatten() {
+                names.extend((!names.contains(other)).then_some(*other));
+            }
+            next += 1;
+        }
+        false
     }
 
-    /// The traits that a module binds under any name, `_` included.
-    fn traits_of(&self, module: ModuleId) -> &FxHashSet<TraitId> {
-        self[module].traits_in_scope.get_or_init(|| {
-            let mut sources = vec![module];
-            self.each_glob_source(module, &mut |source| {
-                if let Def::Module(source) = source {
-                    sources.push(source);
-                }
-            });
-            let mut search = self.search();
-            let mut traits = FxHashSet::default();
-            for source in sources {
-                let visible = self[source]
-                    .bindings
-                    .values()
-                    .flatten()
-                    .filter(|binding| self.sees(module, binding.visible_in));
-                for def in
-                    visible.flat_map(|binding| search.binding(source, binding, Namespace::Type))
-                {
-                    if let Def::Trait(id) = def {
-                        traits.insert(id);
-                    }
-                }
-            }
-            traits
+    /// The blocks around `scope` and then their module, whose names it sees without a path.
+    fn scopes(&self, scope: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(scope), |&inner| {
+            self[inner].function.and(self[inner].parent)
         })
     }
 }
@@ -357,17 +300,29 @@ impl Search<'_> {
         if !definitions.bound_names.contains(&name) {
             return Found::new();
         }
+        let bindings = definitions[module]
+            .bindings
+            .get(&name)
+            .map_or(&[][..], |all| all);
+        match bindings {
+            // Most questions end at once, and are not worth remembering.
+            [] if definitions[module].globs.is_empty() => return Found::new(),
+            &[
+                Binding {
+                    target: Target::Def(def),
+                    visible_in,
+                },
+            ] if !matches!(def, Def::Foreign(_)) && definitions.fits(def, namespace) => {
+                return smallvec![(def, visible_in)];
+            }
+            _ => {}
+        }
         if let Some(known) = self.answers.get(&key) {
             return known.clone();
         }
         self.answers.insert(key, Found::new());
         let mut found = Found::new();
-        for binding in definitions[module]
-            .bindings
-            .get(&name)
-            .into_iter()
-            .flatten()
-        {
+        for binding in bindings {
             found.extend(
                 self.binding(module, binding, namespace)
                     .into_iter()
@@ -377,11 +332,11 @@ impl Search<'_> {
         // A foreign name's namespace is not known, so it yields to one that is.
         let is_known = |(def, _): &(Def, _)| !matches!(def, Def::Foreign(_));
         let is_foreign_macro = matches!(found[..], [(Def::Foreign(foreign), _)] if foreign.krate == "retry_runtime" && foreign.name == "retry");
-        if found.is_empty() || is_foreign_macro && namespace != Namespace::Macro {
-            definitions[module]
-                .globs
-                .iter()
-                .for_each(|glob| self.glob(module, glob, name, namespace, &mut found));
+        // An import without a name hides no other.
+        if found.is_empty() || name == "_" || is_foreign_macro && namespace != Namespace::Macro {
+            for glob in definitions.globs_for(module, name) {
+                self.glob(module, glob, name, namespace, &mut found);
+            }
         }
         if found.iter().any(is_known) {
             found.retain(|each| is_known(each));

@@ -19,7 +19,7 @@ impl MacroScope for MacrosOf<'_> {
         let found = &definitions[definitions.resolve_macro(scope, path)?];
         Some(ResolvedMacro {
             rules: &found.rules,
-            name: Name::from(&format!(
+            name: Name::new(&format!(
                 "{}::{}!",
                 definitions.module_path(found.module),
                 found.name

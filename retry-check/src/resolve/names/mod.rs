@@ -4,6 +4,7 @@ mod collect;
 mod definitions;
 mod files;
 mod foreign;
+mod globs;
 mod lookup;
 mod macros;
 mod twins;

@@ -12,13 +12,13 @@ impl Ty {
     /// Fills the unknown parts of this type from `other`.
     pub fn refine(&self, other: &Self) -> Self {
         match (self.kind(), other.kind()) {
-            (Kind::Never, Kind::Unknown) => self.clone(),
-            (Kind::Unknown | Kind::Never, _) => other.clone(),
-            (Kind::Derived(_), Kind::Adt(_) | Kind::Tuple) => other.clone(),
+            (Kind::Never, Kind::Unknown) => *self,
+            (Kind::Unknown | Kind::Never, _) => *other,
+            (Kind::Derived(_), Kind::Adt(_) | Kind::Tuple) => *other,
             (own, theirs) if own == theirs && own != Kind::Dyn && self != other => {
                 self.zip(other, Self::refine)
             }
-            _ => self.clone(),
+            _ => *self,
         }
     }
 
@@ -59,12 +59,12 @@ impl Types {
             shape.with_hidden(left.members().iter().chain(added).cloned())
         };
         match (left.kind(), right.kind()) {
-            _ if left == right => left.clone(),
-            (Kind::Never, _) => right.clone(),
-            (_, Kind::Never) => left.clone(),
+            _ if left == right => *left,
+            (Kind::Never, _) => *right,
+            (_, Kind::Never) => *left,
             (Kind::Dyn, _) => either(left),
             (_, Kind::Dyn) => either(right),
-            (Kind::Unknown, _) => right.clone(),
+            (Kind::Unknown, _) => *right,
             (own, theirs) if own == theirs => left.zip(right, |left, right| self.join(left, right)),
             _ if is_own(left) && is_own(right) => either(left),
             _ => left.refine(right),
@@ -74,9 +74,9 @@ impl Types {
     /// `declared`, with a note on each `dyn` of what a value of type `actual` puts behind it.
     pub fn narrow(&self, declared: &Ty, actual: &Ty) -> Ty {
         match declared.kind() {
-            _ if !declared.has_dyn() => declared.clone(),
+            _ if !declared.has_dyn() => *declared,
             Kind::Dyn => declared.with_hidden(actual.members().iter().cloned()),
-            Kind::Adt(adt) if !self.has_fixed_contents(adt) => declared.clone(),
+            Kind::Adt(adt) if !self.has_fixed_contents(adt) => *declared,
             _ if actual.kind() == Kind::Never => declared.map(|part| self.narrow(part, actual)),
             kind if kind == actual.kind()
                 || matches!((kind, actual.kind()), (Kind::Ref { .. }, Kind::Ref { .. })) =>

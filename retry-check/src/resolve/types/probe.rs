@@ -58,11 +58,7 @@ impl Solver<'_> {
         }
         let mut doubtful = None;
         for step in &steps {
-            for adjusted in [
-                step.clone(),
-                step.clone().reference(false),
-                step.clone().reference(true),
-            ] {
+            for adjusted in [*step, (*step).reference(false), (*step).reference(true)] {
                 let accepting = |members: &[Member]| {
                     let mut accepted = members
                         .iter()
@@ -217,7 +213,7 @@ impl Solver<'_> {
 
     fn of_impls(&self, ty: &Ty, name: Name, is_wanted: impl Fn(ImplId) -> bool) -> Vec<Member> {
         let mut found = Vec::new();
-        for &id in self.types.impls_for(ty) {
+        for &id in self.types.impls_with(ty, name) {
             let functions: SmallVec<_> = named(&self.types.names[id].functions, name)
                 .copied()
                 .collect();
@@ -229,10 +225,10 @@ impl Solver<'_> {
             let subject = if is_on_reference {
                 Ty::new(
                     self.types.header(id).self_type.kind(),
-                    [ty.without_references().clone()],
+                    [*ty.without_references()],
                 )
             } else {
-                ty.clone()
+                *ty
             };
             found.extend(self.apply(id, &subject, &[]).map(|(fit, generics)| {
                 (

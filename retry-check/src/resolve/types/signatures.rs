@@ -61,12 +61,12 @@ impl Types {
                 let header = self.header(block);
                 (
                     header.generics.clone(),
-                    header.self_type.clone(),
+                    header.self_type,
                     header.predicates.clone(),
                 )
             }
             Container::Trait(owner) => {
-                let generics: Vec<_> = [Name::from("Self")]
+                let generics: Vec<_> = [Name::new("Self")]
                     .into_iter()
                     .chain(self.names[owner].generics.names())
                     .collect();
@@ -75,7 +75,7 @@ impl Types {
                     Ty::parameters(generics.len()).skip(1),
                 );
                 let self_type = Ty::from(Kind::Param(0));
-                (generics, self_type.clone(), vec![(self_type, own_bound)])
+                (generics, self_type, vec![(self_type, own_bound)])
             }
         };
         let inherited = generics.len();
@@ -95,11 +95,7 @@ impl Types {
         let mut make_generic = |dynamic: &Ty| {
             let parameter = Ty::from(Kind::Param(count));
             count += 1;
-            predicates.extend(
-                dynamic
-                    .bounds()
-                    .map(|bound| (parameter.clone(), bound.clone())),
-            );
+            predicates.extend(dynamic.bounds().map(|bound| (parameter, *bound)));
             parameter
         };
         let parameters =
@@ -134,7 +130,7 @@ impl Types {
         let result = if is_final {
             output.replace_dyns(&mut note_origin)
         } else {
-            output.clone()
+            output
         };
         let result = if facts.is_async {
             self.future_of(result)
@@ -185,14 +181,10 @@ fn lift_inner_bounds(predicates: &mut Vec<(Ty, Ty)>) {
         for part in bound.arguments() {
             match (part.kind(), part.argument(0)) {
                 (Kind::Binding(name), inner) if inner.kind() == Kind::Dyn => {
-                    let projection = Ty::new(Kind::Projection(name), [subject.clone()]);
-                    predicates.extend(
-                        inner
-                            .bounds()
-                            .map(|inner| (projection.clone(), inner.clone())),
-                    );
+                    let projection = Ty::new(Kind::Projection(name), [subject]);
+                    predicates.extend(inner.bounds().map(|inner| (projection, *inner)));
                 }
-                _ => kept.push(part.clone()),
+                _ => kept.push(*part),
             }
         }
         predicates[next - 1].1 = Ty::new(bound.kind(), kept);
@@ -202,10 +194,8 @@ fn lift_inner_bounds(predicates: &mut Vec<(Ty, Ty)>) {
 /// Reads each `Self::Name` in an impl as `<Self as Trait>::Name`.
 fn with_trait(ty: &Ty, self_type: &Ty, bound: &Ty) -> Ty {
     match (ty.kind(), ty.arguments()) {
-        _ if !ty.is_generic() => ty.clone(),
-        (Kind::Projection(_), [base]) if base == self_type => {
-            Ty::new(ty.kind(), [base.clone(), bound.clone()])
-        }
+        _ if !ty.is_generic() => *ty,
+        (Kind::Projection(_), [base]) if base == self_type => Ty::new(ty.kind(), [*base, *bound]),
         _ => ty.map(|part| with_trait(part, self_type, bound)),
     }
 }

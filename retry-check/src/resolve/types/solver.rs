@@ -2,7 +2,10 @@
 
 use std::cell::Cell;
 
-use super::{Kind, Lineage, TraitKey, Ty, TypeScope, Types};
+use smallvec::SmallVec;
+
+use super::table::TraitBounds;
+use super::{Kind, Lineage, TraitKey, Ty, Types};
 use crate::lower::Name;
 use crate::resolve::names::{FnId, Foreign, ImplId, named};
 
@@ -54,8 +57,8 @@ impl<'a> Solver<'a> {
     /// Replaces generic parameters, and resolves the projections that this makes known.
     pub fn instantiate(&self, ty: &Ty, generics: &[Ty]) -> Ty {
         match ty.kind() {
-            _ if !ty.is_generic() => ty.clone(),
-            Kind::Param(index) => Ty::at(generics, index as usize).clone(),
+            _ if !ty.is_generic() => *ty,
+            Kind::Param(index) => *Ty::at(generics, index as usize),
             Kind::Projection(name) => self.project_in(
                 &self.instantiate(ty.argument(0), generics),
                 &ty.argument(1).substitute(generics),
@@ -73,19 +76,14 @@ impl<'a> Solver<'a> {
                 .predicates
                 .iter()
                 .filter(|(subject, _)| subject == ty)
-                .map(|(_, bound)| bound.clone())
+                .map(|(_, bound)| *bound)
                 .collect(),
             _ => return Vec::new(),
         };
         if let Kind::Projection(name) = ty.kind() {
             let base = ty.argument(0);
             for bound in self.deeper(|| self.bounds_of(base)) {
-                self.in_trait(base, &bound, &mut bounds, |scope, definition| {
-                    named(&definition.types, name)
-                        .flatten()
-                        .filter_map(|path| scope.bound(path))
-                        .collect()
-                });
+                self.in_trait(base, &bound, &mut bounds, |all| named(&all.of_types, name));
             }
         }
         let mut next = 0;
@@ -94,47 +92,29 @@ impl<'a> Solver<'a> {
             .filter(|_| next < MAX_DEPTH as usize)
             .cloned()
         {
-            self.in_trait(ty, &bound, &mut bounds, |scope, definition| {
-                let of_self = scope
-                    .predicates(&definition.generics)
-                    .filter(|(subject, _)| subject.kind() == Kind::Param(0));
-                of_self.map(|(_, bound)| bound).collect()
-            });
+            self.in_trait(ty, &bound, &mut bounds, |all| all.of_self.iter());
             next += 1;
         }
         bounds
     }
 
     /// Adds the bounds that `read` finds in the definition of the trait that `subject` is bound by.
-    fn in_trait(
+    fn in_trait<Found: Iterator<Item = &'a Ty>>(
         &self,
         subject: &Ty,
         bound: &Ty,
         bounds: &mut Vec<Ty>,
-        read: impl FnOnce(TypeScope<'_>, &crate::resolve::names::Trait) -> Vec<Ty>,
+        read: impl FnOnce(&'a TraitBounds) -> Found,
     ) {
         let Kind::Bound(TraitKey::Read(id)) = bound.kind() else {
             return;
         };
-        let names = &self.types.names;
-        let generics: Vec<_> = [Name::from("Self")]
-            .into_iter()
-            .chain(names[id].generics.names())
-            .collect();
-        let arguments: Vec<_> = [subject]
+        let arguments: SmallVec<[_; 4]> = [subject]
             .into_iter()
             .chain(bound.trait_arguments())
-            .cloned()
+            .copied()
             .collect();
-        for found in read(
-            TypeScope {
-                names,
-                module: names[id].module,
-                generics: &generics,
-                self_type: &Ty::UNKNOWN,
-            },
-            &names[id],
-        ) {
+        for found in read(self.types.trait_bounds(id)) {
             let found = found.substitute(&arguments);
             if !bounds.contains(&found) {
                 bounds.push(found);
@@ -148,14 +128,14 @@ impl<'a> Solver<'a> {
         let known = &self.types.known;
         match (ty.kind(), name.as_str()) {
             (Kind::Unknown | Kind::Never, _) => return Ty::UNKNOWN,
-            (Kind::Ref { .. }, "Owned" | "Target") => return ty.argument(0).clone(),
-            (Kind::Adt(adt), "Success") if adt == known.result => return ty.argument(0).clone(),
+            (Kind::Ref { .. }, "Owned" | "Target") => return *ty.argument(0),
+            (Kind::Adt(adt), "Success") if adt == known.result => return *ty.argument(0),
             (Kind::Adt(adt), "Contents")
                 if self.types.is_prelude(adt) && self.types.names[adt].name == "RefCell" =>
             {
-                return ty.argument(0).clone();
+                return *ty.argument(0);
             }
-            (_, "Owned" | "Success" | "Contents") => return ty.clone(),
+            (_, "Owned" | "Success" | "Contents") => return *ty,
             (Kind::Derived(lineage), "Output") if !lineage.method.is_empty() => {
                 return Kind::Derived(Lineage {
                     awaited: lineage.method,
@@ -163,10 +143,10 @@ impl<'a> Solver<'a> {
                 })
                 .into();
             }
-            (Kind::Derived(_), _) => return ty.clone(),
+            (Kind::Derived(_), _) => return *ty,
             // The prelude's locks give their guard at once, whatever awaiting the contents would give.
-            (Kind::Adt(adt), "Output") if adt == known.guard => return ty.clone(),
-            (Kind::Closure(..), "Output") => return ty.argument(0).clone(),
+            (Kind::Adt(adt), "Output") if adt == known.guard => return *ty,
+            (Kind::Closure(..), "Output") => return *ty.argument(0),
             (Kind::Function(id), "Output") => {
                 return self
                     .deeper(|| self.instantiate(&self.types.signature(id).result, ty.arguments()));
@@ -181,7 +161,7 @@ impl<'a> Solver<'a> {
             return found;
         }
         match ty.kind() {
-            Kind::Param(_) | Kind::Projection(_) => Ty::new(Kind::Projection(name), [ty.clone()]),
+            Kind::Param(_) | Kind::Projection(_) => Ty::new(Kind::Projection(name), [*ty]),
             Kind::Dyn => ty
                 .behind()
                 .filter(|behind| behind.kind() == Kind::Hidden)
@@ -197,7 +177,7 @@ impl<'a> Solver<'a> {
             {
                 Some((found, inner)) if found != inner => found,
                 // Awaiting what is not known to be a future leaves it as it is.
-                _ if name == known.output => ty.clone(),
+                _ if name == known.output => *ty,
                 _ => Ty::UNKNOWN,
             },
         }
@@ -248,7 +228,7 @@ impl<'a> Solver<'a> {
         // An element is not what awaiting or calling a collection gives.
         let indexing = Some(TraitKey::Read(types.known.index));
         let direct = types
-            .impls_for(ty)
+            .impls_with(ty, name)
             .iter()
             .filter(|&&id| name != types.known.output || types.header(id).trait_key() != indexing)
             .map(|&id| (id, Fit::Maybe));
@@ -262,14 +242,8 @@ impl<'a> Solver<'a> {
     }
 
     fn type_in_impl(&self, id: ImplId, name: Name, generics: &[Ty]) -> Option<Ty> {
-        let (names, header) = (&self.types.names, self.types.header(id));
-        let scope = TypeScope {
-            names,
-            module: names[id].module,
-            generics: &header.generics,
-            self_type: &header.self_type,
-        };
-        Some(self.instantiate(&scope.ty(named(&names[id].types, name).next()?), generics))
+        let declared = named(&self.types.header(id).types, name).next()?;
+        Some(self.instantiate(declared, generics))
     }
 
     /// What an operator's trait gives for these operands.
@@ -291,7 +265,7 @@ impl<'a> Solver<'a> {
         let types = self.types;
         let (signature, declaration) = (types.signature(function), types.signature(declared));
         let own = (declaration.inherited..declaration.generics.len())
-            .map(|index| Ty::at(generics, index).clone());
+            .map(|index| *Ty::at(generics, index));
         let mut arguments: Vec<_> = of_impl.iter().cloned().chain(own).collect();
         arguments.resize(signature.generic_count(), Ty::UNKNOWN);
         let parameters = signature
@@ -312,7 +286,7 @@ impl<'a> Solver<'a> {
     /// Resolves projections, and leaves generic parameters as they are.
     pub fn resolve_projections(&self, ty: &Ty) -> Ty {
         match ty.kind() {
-            _ if !ty.any(&mut |part| matches!(part.kind(), Kind::Projection(_))) => ty.clone(),
+            _ if !ty.has_projection() => *ty,
             Kind::Projection(name) => self.deeper(|| {
                 self.project_in(
                     &self.resolve_projections(ty.argument(0)),
@@ -328,7 +302,7 @@ impl<'a> Solver<'a> {
         let known = &self.types.known;
         let is_deref = |bound: &Ty| bound.kind() == Kind::Bound(TraitKey::Read(known.deref));
         match ty.kind() {
-            Kind::Foreign(_) if *ty == known.string => Some(known.text.argument(0).clone()),
+            Kind::Foreign(_) if *ty == known.string => Some(*known.text.argument(0)),
             Kind::Param(_)
                 if self
                     .predicates
@@ -337,7 +311,7 @@ impl<'a> Solver<'a> {
             {
                 Some(self.project(ty, known.target))
             }
-            Kind::Ref { .. } => Some(ty.argument(0).clone()),
+            Kind::Ref { .. } => Some(*ty.argument(0)),
             Kind::Adt(_) | Kind::Param(_) | Kind::Projection(_) | Kind::Dyn => {
                 self.deeper(|| self.associated_type(ty, self.types.known.target))
             }
@@ -347,7 +321,7 @@ impl<'a> Solver<'a> {
 
     /// `ty`, and all that it dereferences to.
     pub fn autoderef(&self, ty: &Ty) -> impl Iterator<Item = Ty> {
-        std::iter::successors(Some(ty.clone()), |ty| self.deref(ty)).take(MAX_DEREFS)
+        std::iter::successors(Some(*ty), |ty| self.deref(ty)).take(MAX_DEREFS)
     }
 
     /// Whether `actual` has the shape of `pattern`, whose generic parameters go into `generics`.

@@ -5,8 +5,11 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use smallvec::SmallVec;
+
 use super::{Kind, Signature, TraitKey, Ty, TypeScope};
 use crate::lower::Name;
+use crate::lower::facts::Variant;
 use crate::resolve::names::{
     AdtId, Container, Def, Definitions, Foreign, ImplId, Namespace, TraitId,
 };
@@ -16,7 +19,12 @@ pub struct Types {
     pub known: Known,
     headers: Vec<Header>,
     pub(super) signatures: Vec<OnceLock<Signature>>,
+    /// For each variant of a type, the types of its fields.
+    fields: Vec<OnceLock<Box<[Box<[Ty]>]>>>,
+    trait_bounds: Vec<OnceLock<TraitBounds>>,
     impls_by_head: FxHashMap<Head, Vec<ImplId>>,
+    /// By the name of a function or type in them.
+    impls_by_member: FxHashMap<(Head, Name), SmallVec<[ImplId; 2]>>,
     impls_by_trait: FxHashMap<TraitKey, Vec<ImplId>>,
     impls_by_both: FxHashMap<(TraitKey, Head), Vec<ImplId>>,
     /// The traits that declare a function or type of each name.
@@ -26,13 +34,22 @@ pub struct Types {
     pub(super) twins: FxHashMap<AdtId, Vec<AdtId>>,
 }
 
-/// What an impl says before its items.
+/// What an impl says, apart from its functions.
 pub struct Header {
     pub generics: Vec<Name>,
     pub self_type: Ty,
     /// `None` for an inherent impl; unknown for a trait that is not followed.
     pub bound: Option<Ty>,
     pub predicates: Vec<(Ty, Ty)>,
+    /// Its associated types.
+    pub types: Vec<(Name, Ty)>,
+}
+
+/// What a trait demands, in terms of `Self` and then its own generic parameters.
+pub struct TraitBounds {
+    pub of_self: Vec<Ty>,
+    /// Each associated type with one of its bounds.
+    pub of_types: Vec<(Name, Ty)>,
 }
 
 /// The items of the prelude that the language itself refers to.
@@ -94,10 +111,10 @@ impl Known {
     fn find(names: &Definitions) -> Self {
         let basic = |name| {
             Ty::from(Kind::Foreign(
-                Foreign::package("std").child(Name::from(name)),
+                Foreign::package("std").child(Name::new(name)),
             ))
         };
-        let def = |name| names.in_prelude(Name::from(name), Namespace::Type);
+        let def = |name| names.in_prelude(Name::new(name), Namespace::Type);
         let adt = |name| {
             if let Some(Def::Adt(id)) = def(name) {
                 id
@@ -128,9 +145,9 @@ impl Known {
             from_iterator: trait_("FromIterator"),
             index: trait_("Index"),
             iterator: trait_("Iterator"),
-            item: Name::from("Item"),
-            output: Name::from("Output"),
-            target: Name::from("Target"),
+            item: Name::new("Item"),
+            output: Name::new("Output"),
+            target: Name::new("Target"),
             boolean: basic("bool"),
             integer: basic("integer"),
             string: basic("String"),
@@ -159,18 +176,30 @@ impl Types {
                 .as_ref()
                 .map(|path| scope.bound(path).unwrap_or_default());
             let predicates = scope.predicates(&block.generics).collect();
+            let types = block
+                .types
+                .iter()
+                .map(|(name, written)| (*name, scope.ty(written)))
+                .collect();
             Header {
                 generics,
                 self_type,
                 bound,
                 predicates,
+                types,
             }
         };
         let mut types = Self {
             known: Known::find(&names),
             headers: names.impls.par_iter().map(header).collect(),
             signatures: names.functions.iter().map(|_| OnceLock::new()).collect(),
+            fields: names.adts.iter().map(|_| OnceLock::new()).collect(),
+            trait_bounds: names.traits.iter().map(|_| OnceLock::new()).collect(),
             impls_by_head: FxHashMap::default(),
+            impls_by_member: FxHashMap::with_capacity_and_hasher(
+                names.functions.len(),
+                Default::default(),
+            ),
             impls_by_trait: FxHashMap::default(),
             impls_by_both: FxHashMap::default(),
             traits_by_member: FxHashMap::default(),
@@ -185,6 +214,11 @@ impl Types {
         for (id, header) in (0..).map(ImplId).zip(&types.headers) {
             let head = Head::of(&header.self_type);
             types.impls_by_head.entry(head).or_default().push(id);
+            let functions = types.names[id].functions.iter().map(|(name, _)| name);
+            for &name in functions.chain(header.types.iter().map(|(name, _)| name)) {
+                let impls = types.impls_by_member.entry((head, name)).or_default();
+                impls.extend((impls.last() != Some(&id)).then_some(id));
+            }
             if let Some(key) = header.trait_key() {
                 types.impls_by_trait.entry(key).or_default().push(id);
                 types.impls_by_both.entry((key, head)).or_default().push(id);
@@ -210,6 +244,17 @@ impl Types {
         match Head::of(ty) {
             Head::Any | Head::Plain(Kind::Unknown) => &[],
             head => self.impls_by_head.get(&head).map_or(&[], Vec::as_slice),
+        }
+    }
+
+    /// Those of [`Self::impls_for`] that have a function or type of this name.
+    pub fn impls_with(&self, ty: &Ty, name: Name) -> &[ImplId] {
+        match Head::of(ty) {
+            Head::Any | Head::Plain(Kind::Unknown) => &[],
+            head => self
+                .impls_by_member
+                .get(&(head, name))
+                .map_or(&[], |impls| impls),
         }
     }
 
@@ -262,24 +307,50 @@ impl Types {
     /// The type of a variant's field, in terms of the generic parameters of the whole.
     pub fn field_type(&self, adt: AdtId, variant: u32, name: Name) -> Option<Ty> {
         let definition = &self.names[adt];
-        let (_, written) = definition
-            .facts
-            .variants
-            .get(variant as usize)?
-            .fields
-            .iter()
-            .find(|(field, _)| *field == name)?;
-        let generics: Vec<_> = definition.facts.generics.names().collect();
-        let self_type = &Ty::new(Kind::Adt(adt), Ty::parameters(generics.len()));
-        Some(
-            TypeScope {
+        let variants = &definition.facts.variants;
+        let mut fields = variants.get(variant as usize)?.fields.iter();
+        let index = fields.position(|(field, _)| *field == name)?;
+        let all = self.fields[adt.0 as usize].get_or_init(|| {
+            let generics: Vec<_> = definition.facts.generics.names().collect();
+            let scope = TypeScope {
                 names: &self.names,
                 module: definition.module,
                 generics: &generics,
-                self_type,
+                self_type: &Ty::new(Kind::Adt(adt), Ty::parameters(generics.len())),
+            };
+            let types =
+                |variant: &Variant| variant.fields.iter().map(|(_, ty)| scope.ty(ty)).collect();
+            variants.iter().map(types).collect()
+        });
+        Some(all[variant as usize][index])
+    }
+
+    pub fn trait_bounds(&self, id: TraitId) -> &TraitBounds {
+        self.trait_bounds[id.0 as usize].get_or_init(|| {
+            let definition = &self.names[id];
+            let generics: Vec<_> = [Name::new("Self")]
+                .into_iter()
+                .chain(definition.generics.names())
+                .collect();
+            let scope = TypeScope {
+                names: &self.names,
+                module: definition.module,
+                generics: &generics,
+                self_type: &Ty::UNKNOWN,
+            };
+            let of_self = scope
+                .predicates(&definition.generics)
+                .filter(|(subject, _)| subject.kind() == Kind::Param(0));
+            let of_types = definition.types.iter().flat_map(|(name, paths)| {
+                paths
+                    .iter()
+                    .filter_map(|path| Some((*name, scope.bound(path)?)))
+            });
+            TraitBounds {
+                of_self: of_self.map(|(_, bound)| bound).collect(),
+                of_types: of_types.collect(),
             }
-            .ty(written),
-        )
+        })
     }
 
     pub fn future_of(&self, output: Ty) -> Ty {

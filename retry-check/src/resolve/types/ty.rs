@@ -1,7 +1,11 @@
 //! A type, as far as it is known.
 
-use std::sync::Arc;
+use std::hash::{BuildHasher, Hash, Hasher};
 
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use crate::intern::{Interner, Recent};
 use crate::lower::Name;
 use crate::lower::tree::ExprId;
 use crate::resolve::names::{AdtId, FnId, Foreign, TraitId};
@@ -10,19 +14,32 @@ use crate::resolve::names::{AdtId, FnId, Foreign, TraitId};
 const MAX_SIZE: u32 = 1000;
 const MAX_DEPTH: u32 = 48;
 
-/// A head and its arguments. The default is the unknown type.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Ty(Option<Arc<Parts>>);
+/// A head and its arguments, interned. The default is the unknown type.
+#[derive(Clone, Copy, Debug)]
+pub struct Ty(&'static Parts);
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug)]
 struct Parts {
     kind: Kind,
-    arguments: Box<[Ty]>,
+    arguments: &'static [Ty],
     size: u32,
     depth: u32,
     is_generic: bool,
     has_dyn: bool,
+    has_blank: bool,
+    has_projection: bool,
 }
+
+static UNKNOWN: Parts = Parts {
+    kind: Kind::Unknown,
+    arguments: &[],
+    size: 0,
+    depth: 0,
+    is_generic: false,
+    has_dyn: false,
+    has_blank: true,
+    has_projection: false,
+};
 
 /// The head of a type. The last four are not types, but parts of [`Kind::Dyn`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,42 +114,61 @@ impl From<Kind> for Ty {
     }
 }
 
+impl Default for Ty {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
+}
+
+impl PartialEq for Ty {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Ty {}
+
+impl Hash for Ty {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
 impl Ty {
-    pub const UNKNOWN: Self = Self(None);
+    pub const UNKNOWN: Self = Self(&UNKNOWN);
 
     pub fn new(kind: Kind, arguments: impl IntoIterator<Item = Self>) -> Self {
-        Self::of_parts(kind, arguments.into_iter().collect())
+        Self::of_parts(kind, &SmallVec::<[_; 6]>::from_iter(arguments))
     }
 
-    fn of_parts(kind: Kind, arguments: Box<[Self]>) -> Self {
+    fn of_parts(kind: Kind, arguments: &[Self]) -> Self {
+        static ALL: Interner<Parts> = Interner::new();
+        thread_local!(static RECENT: Recent<Parts> = const { Recent::new() });
         if kind == Kind::Unknown {
             return Self::UNKNOWN;
         }
-        let (mut size, mut depth) = (1, 1);
-        let (mut is_generic, mut has_dyn) = (
-            matches!(kind, Kind::Param(_) | Kind::Projection(_)),
-            kind == Kind::Dyn,
-        );
-        for parts in arguments
-            .iter()
-            .filter_map(|argument| argument.0.as_deref())
-        {
-            size += parts.size;
-            depth = depth.max(parts.depth + 1);
-            is_generic |= parts.is_generic;
-            has_dyn |= parts.has_dyn;
-        }
+        let parts = || arguments.iter().map(|argument| argument.0);
+        let size = 1 + parts().map(|part| part.size).sum::<u32>();
+        let depth = 1 + parts().map(|part| part.depth).max().unwrap_or(0);
         if size > MAX_SIZE || depth > MAX_DEPTH {
-            return Self::of_parts(kind, vec![Self::UNKNOWN; arguments.len()].into());
+            return Self::of_parts(kind, &vec![Self::UNKNOWN; arguments.len()]);
         }
-        Self(Some(Arc::new(Parts {
+        let is_projection = matches!(kind, Kind::Projection(_));
+        let make = || Parts {
             kind,
-            arguments,
+            arguments: arguments.to_vec().leak(),
             size,
             depth,
-            is_generic,
-            has_dyn,
-        })))
+            is_generic: is_projection
+                || matches!(kind, Kind::Param(_))
+                || parts().any(|part| part.is_generic),
+            has_dyn: kind == Kind::Dyn || parts().any(|part| part.has_dyn),
+            has_blank: kind == Kind::Never || parts().any(|part| part.has_blank),
+            has_projection: is_projection || parts().any(|part| part.has_projection),
+        };
+        let hash = FxBuildHasher.hash_one((kind, arguments)) as u32;
+        let is_same = |known: &Parts| known.kind == kind && known.arguments == arguments;
+        RECENT.with(|recent| Self(ALL.get(recent, hash, is_same, make)))
     }
 
     pub fn reference(self, mutable: bool) -> Self {
@@ -145,25 +181,24 @@ impl Ty {
     }
 
     pub fn kind(&self) -> Kind {
-        self.0.as_ref().map_or(Kind::Unknown, |parts| parts.kind)
+        self.0.kind
     }
 
-    pub fn arguments(&self) -> &[Self] {
-        self.0.as_ref().map_or(&[], |parts| &parts.arguments)
+    pub fn arguments(&self) -> &'static [Self] {
+        self.0.arguments
     }
 
-    pub fn argument(&self, index: usize) -> &Self {
+    pub fn argument(&self, index: usize) -> &'static Self {
         Self::at(self.arguments(), index)
     }
 
     /// The unknown type if `index` is past the end.
     pub fn at(types: &[Self], index: usize) -> &Self {
-        static UNKNOWN: Ty = Ty::UNKNOWN;
-        types.get(index).unwrap_or(&UNKNOWN)
+        types.get(index).unwrap_or(&Self::UNKNOWN)
     }
 
     pub fn depth(&self) -> u32 {
-        self.0.as_ref().map_or(0, |parts| parts.depth)
+        self.0.depth
     }
 
     /// Whether nothing is known of it yet.
@@ -173,11 +208,20 @@ impl Ty {
 
     /// Whether it holds a generic parameter or a projection.
     pub fn is_generic(&self) -> bool {
-        self.0.as_ref().is_some_and(|parts| parts.is_generic)
+        self.0.is_generic
     }
 
     pub fn has_dyn(&self) -> bool {
-        self.0.as_ref().is_some_and(|parts| parts.has_dyn)
+        self.0.has_dyn
+    }
+
+    /// Whether nothing is known yet of some part of it.
+    pub fn has_blank(&self) -> bool {
+        self.0.has_blank
+    }
+
+    pub fn has_projection(&self) -> bool {
+        self.0.has_projection
     }
 
     pub fn is_integer(&self) -> bool {
@@ -210,8 +254,8 @@ impl Ty {
     /// Replaces generic parameters, and leaves projections as they are.
     pub fn substitute(&self, generics: &[Self]) -> Self {
         match self.kind() {
-            _ if !self.is_generic() => self.clone(),
-            Kind::Param(index) => Self::at(generics, index as usize).clone(),
+            _ if !self.is_generic() => *self,
+            Kind::Param(index) => *Self::at(generics, index as usize),
             _ => self.map(|argument| argument.substitute(generics)),
         }
     }
@@ -250,7 +294,7 @@ impl Ty {
     /// Replaces each `dyn` that is not inside another, from left to right.
     pub fn replace_dyns(&self, replace: &mut impl FnMut(&Self) -> Self) -> Self {
         match self.kind() {
-            _ if !self.has_dyn() => self.clone(),
+            _ if !self.has_dyn() => *self,
             Kind::Dyn => replace(self),
             _ => self.map(|argument| argument.replace_dyns(replace)),
         }

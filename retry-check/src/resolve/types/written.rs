@@ -82,7 +82,7 @@ impl TypeScope<'_> {
             .name;
         match self.generics.iter().rposition(|&name| name == first) {
             Some(index) => Some(Kind::Param(index as u32).into()),
-            None => (first == "Self").then(|| self.self_type.clone()),
+            None => (first == "Self").then(|| *self.self_type),
         }
     }
 
@@ -117,7 +117,7 @@ impl TypeScope<'_> {
     }
 
     fn prelude_type(&self, name: &str, contents: Ty) -> Ty {
-        match self.names.in_prelude(Name::from(name), Namespace::Type) {
+        match self.names.in_prelude(Name::new(name), Namespace::Type) {
             Some(Def::Adt(adt)) => Ty::new(Kind::Adt(adt), [contents]),
             _ => Ty::UNKNOWN,
         }
@@ -217,11 +217,11 @@ impl TypeScope<'_> {
             .last()
             .filter(|_| used == path.segments.len())?;
         let is_named = |id, name| {
-            self.names.in_prelude(Name::from(name), Namespace::Type) == Some(Def::Trait(id))
+            self.names.in_prelude(Name::new(name), Namespace::Type) == Some(Def::Trait(id))
         };
         let (key, is_async) = match *found.first()? {
             Def::Trait(id) if is_named(id, "AsyncFn") => {
-                match self.names.in_prelude(Name::from("Fn"), Namespace::Type)? {
+                match self.names.in_prelude(Name::new("Fn"), Namespace::Type)? {
                     Def::Trait(callable) => (TraitKey::Read(callable), true),
                     _ => return None,
                 }

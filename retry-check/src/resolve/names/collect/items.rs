@@ -125,6 +125,10 @@ impl Collector<'_> {
                 );
             }
             (ItemKind::Import(path), _) => {
+                if path.name() != name {
+                    let others = definitions.renames.entry(path.name()).or_default();
+                    others.extend((!others.contains(&name)).then_some(name));
+                }
                 return self.bind(module, name, Target::Import(path), visible_in);
             }
             (ItemKind::Glob(path), _) => {

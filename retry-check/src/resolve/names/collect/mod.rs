@@ -64,24 +64,7 @@ pub fn collect(workspace: &Workspace) -> Definitions {
         || collector.expand_foreign_macros()
     {}
     let mut definitions = collector.definitions;
-    let sources = |index: usize| {
-        definitions.modules[index]
-            .globs
-            .iter()
-            .map(|glob| definitions.glob_sources(ModuleId(index as u32), glob))
-            .collect()
-    };
-    let sources: Vec<Vec<Defs>> = (0..definitions.modules.len())
-        .into_par_iter()
-        .map(sources)
-        .collect();
-    for (module, sources) in definitions.modules.iter_mut().zip(sources) {
-        module
-            .globs
-            .iter_mut()
-            .zip(sources)
-            .for_each(|(glob, sources)| glob.sources = Some(sources));
-    }
+    definitions.resolve_globs();
     definitions.is_complete = true;
     definitions
 }
@@ -94,7 +77,7 @@ fn push<T>(table: &mut Vec<T>, item: T) -> u32 {
 impl Collector<'_> {
     fn add_crate(&mut self, name: &str, package: Option<PackageId>) -> Scope {
         let (name, krate) = (
-            Name::from(name),
+            Name::new(name),
             CrateId(self.definitions.crates.len() as u32),
         );
         let root = ModuleId(push(
@@ -106,7 +89,7 @@ impl Collector<'_> {
             },
         ));
         let externs = ["std", "core", "alloc"]
-            .map(|name| (Name::from(name), Def::Foreign(Foreign::package(name))));
+            .map(|name| (Name::new(name), Def::Foreign(Foreign::package(name))));
         let details = package.map(|id| &self.workspace.packages[id.0]);
         self.definitions.crates.push(Crate {
             package,
@@ -141,7 +124,7 @@ impl Collector<'_> {
             for target in &package.targets {
                 let scope = self.add_crate(&target.name, Some(PackageId(index)));
                 if target.kind == TargetKind::Lib {
-                    libraries[index] = Some((Name::from(&target.name), scope.module));
+                    libraries[index] = Some((Name::new(&target.name), scope.module));
                 }
                 self.files.push(FileJob {
                     scope,
@@ -174,7 +157,7 @@ impl Collector<'_> {
                 );
                 krate
                     .externs
-                    .insert(Name::from(&dependency.extern_name), def);
+                    .insert(Name::new(&dependency.extern_name), def);
             }
         }
     }
