@@ -92,7 +92,7 @@ impl Inferrer<'_> {
                     is_own
                         .then(|| overloaded(name))
                         .flatten()
-                        .unwrap_or_else(|| left)
+                        .unwrap_or(left)
                 };
                 match operator {
                     Operator::Add => output("Add"),

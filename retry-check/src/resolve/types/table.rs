@@ -20,7 +20,7 @@ pub struct Types {
     headers: Vec<Header>,
     pub(super) signatures: Vec<OnceLock<Signature>>,
     /// For each variant of a type, the types of its fields.
-    fields: Vec<OnceLock<Box<[Box<[Ty]>]>>>,
+    fields: Vec<OnceLock<Vec<Box<[Ty]>>>>,
     trait_bounds: Vec<OnceLock<TraitBounds>>,
     impls_by_head: FxHashMap<Head, Vec<ImplId>>,
     /// By the name of a function or type in them.

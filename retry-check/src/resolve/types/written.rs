@@ -82,7 +82,7 @@ impl TypeScope<'_> {
             .name;
         match self.generics.iter().rposition(|&name| name == first) {
             Some(index) => Some(Kind::Param(index as u32).into()),
-            None => (first == "Self").then(|| *self.self_type),
+            None => (first == "Self").then_some(*self.self_type),
         }
     }
 
