@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::analysis::{Analysis, Coverage, Declaration, ResolvedCall, Unread};
 use crate::catalogue::Catalogue;
 use crate::graph::CallGraph;
-use crate::lower::Mention;
+use crate::lower::Uses;
 use crate::resolve::Program;
 use crate::resolve::names::FnId;
 use crate::workspace::{Error, Workspace};
@@ -32,7 +32,7 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
         }
         // A macro in any body may declare a `#[retry]`, which only expanding it shows.
         if !workspace.configs.is_empty() {
-            let functions = graph.mentioning(Mention::of("policy"));
+            let functions = graph.mentioning("policy", Uses::IN_BODY);
             functions
                 .into_par_iter()
                 .for_each(|id| _ = graph.program.body(id));
@@ -84,11 +84,16 @@ fn all_functions(program: &Program) -> impl ParallelIterator<Item = FnId> {
 
 /// Records what was not read or not understood.
 fn add_gaps(program: &Program, analysis: &mut Analysis) {
-    let faults = program.lowered().flat_map(|(id, body)| {
-        body.faults.iter().map(move |fault| Unread {
-            place: program.place(id, fault.pos),
-            reason: fault.reason.clone(),
-        })
+    let in_heads = program
+        .names()
+        .written_functions()
+        .filter_map(|(id, function)| Some((id, function.facts.head_fault()?)));
+    let in_bodies = program
+        .lowered()
+        .flat_map(|(id, body)| body.faults.iter().map(move |fault| (id, fault)));
+    let faults = in_heads.chain(in_bodies).map(|(id, fault)| Unread {
+        place: program.place(id, fault.pos),
+        reason: fault.reason.clone(),
     });
     analysis
         .unread

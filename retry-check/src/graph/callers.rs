@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Call, CallGraph, Instance};
-use crate::lower::Mention;
+use crate::lower::Uses;
 use crate::lower::tree::Expr;
 use crate::resolve::infer::Target;
 use crate::resolve::names::{Container, FnId};
-use crate::resolve::types::{Kind, Solver, Ty};
+use crate::resolve::types::{Header, Kind, Solver, TraitKey, Ty};
 
 /// Beyond this many callers up, or instances of one function, the open instance stands for the rest.
 const MAX_HEIGHT: usize = 64;
@@ -20,12 +20,14 @@ impl CallGraph {
             let (program, names) = (&self.program, self.program.names());
             let (name, facts) = (names[function].name, &names[function].facts);
             let mut calls = Vec::new();
-            for caller in self.possible_callers(function) {
+            let head = facts.head();
+let as_method = head.has_receiver.then(|| Uses::method(head.parameters.len() - 1));
+for caller in self.possible_users(function, as_method.map_or(Uses::APPLIED, |it| it | Uses::APPLIED)) {
                 let body = program.body(caller);
                 for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
                     // Checked before the types, which take far longer to find.
                     let may_be_renamed = names[function].container == Container::Module && matches!(body[expr], Expr::Call { .. });
-                    if body.arguments(expr).len() != facts.parameters.len() || body.name(expr) != Some(name) && !may_be_renamed {
+                    if body.arguments(expr).len() != facts.head().parameters.len() || body.name(expr) != Some(name) && !may_be_renamed {
                         continue;
                     }
                     let is_candidate = matches!(program.inference(caller).target(expr), Some(Target::Function(functions, _)) if names[functions[0]].name == name);
@@ -41,7 +43,7 @@ impl CallGraph {
     /// The functions that name `function` without calling it, and the type of each such path.
     fn uses_as_value(&self, function: FnId) -> impl Iterator<Item = (FnId, &Ty)> {
         let name = self.program.names()[function].name;
-        self.possible_callers(function)
+        self.possible_users(function, Uses::NAMED)
             .into_iter()
             .flat_map(move |holder| {
                 let body = self.program.body(holder);
@@ -59,22 +61,35 @@ impl CallGraph {
             })
     }
 
-    fn possible_callers(&self, function: FnId) -> Vec<FnId> {
-        let (types, definition) = (&self.program.types, &self.program.names()[function]);
-        let word = Mention::of(&definition.name);
-        let is_inherent =
-            matches!(definition.container, Container::Impl(id) if types.header(id).bound.is_none());
-        match types.signature(function).self_type.kind() {
+    /// The functions that can see `function` and use its name in one of these ways.
+    fn possible_users(&self, function: FnId, uses: Uses) -> Vec<FnId> {
+        let (types, names) = (&self.program.types, self.program.names());
+        let definition = &names[function];
+        let header = match definition.container {
+            Container::Impl(id) => Some(types.header(id)),
+            _ => None,
+        };
+        let is_inherent = header.is_some_and(|header| header.bound.is_none());
+        let mut users = match types.signature(function).self_type.kind() {
             // Names such as `new` are everywhere, but this one is written with its type.
-            Kind::Adt(adt) if is_inherent && !definition.facts.has_receiver => {
-                let words = self.words([definition.name.as_str()]);
-                self.naming(adt)
-                    .into_iter()
-                    .filter(|&caller| words.are_in(&types.names[caller]))
-                    .collect()
+            Kind::Adt(adt) if is_inherent && !definition.facts.head().has_receiver => {
+                let words = self.words([definition.name.as_str()], uses);
+                let mut users = self.naming(adt, Uses::NAMED);
+                users.retain(|&user| words.are_in(&names[user]));
+                users
             }
-            _ => self.mentioning(word),
-        }
+            _ => self.mentioning(&definition.name, uses),
+        };
+        // Code that knows only the trait can run one of its impls.
+        let (home, visible_in) = match header.filter(|_| !is_inherent).map(Header::trait_key) {
+            None => (definition.module, definition.visible_in),
+            Some(Some(TraitKey::Read(id))) => (names[id].module, None),
+            Some(_) => return users,
+        };
+        users.retain(|&user| {
+            names.depends_on(names[user].module, home) && names.sees(names[user].module, visible_in)
+        });
+        users
     }
 
     /// The function as the workspace uses it, or else as anything might.

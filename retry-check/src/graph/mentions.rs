@@ -5,56 +5,41 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CallGraph;
-use crate::lower::Mention;
 use crate::lower::facts::TypeRef;
-use crate::resolve::names::{AdtId, Def, Definitions, FnId, Function, Target};
+use crate::lower::{Mention, Mentions, Uses};
+use crate::resolve::names::{AdtId, Definitions, FnId, Function};
 use crate::resolve::types::Kind;
 
 const BUCKETS: usize = 1 << 16;
 
 pub struct Index {
-    /// The macros that write each word, and the other names that it is imported under.
-    stand_ins: FxHashMap<Mention, Vec<Mention>>,
+    /// By [`Mention::word`]: the macros that write it, and its other names.
+    stand_ins: FxHashMap<u32, Vec<Mention>>,
     /// Where each bucket starts, and the functions that mention a word of it.
     buckets: OnceLock<(Vec<u32>, Vec<FnId>)>,
 }
 
-fn mentions(function: &Function) -> &[Mention] {
-    function
-        .facts
-        .body
-        .as_ref()
-        .map_or(&[], |body| &body.mentions)
+fn bucket(mention: Mention) -> usize {
+    mention.word() as usize % BUCKETS
 }
 
 impl Index {
     pub fn new(names: &Definitions) -> Self {
+        let of_macros = names.macros.iter().flat_map(|definition| {
+            let words = definition.rules.mentions.all().iter();
+            words.map(|&word| (word, definition.name))
+        });
+        let of_imports = names.renames.iter().flat_map(|(original, others)| {
+            others.iter().map(|&other| (Mention::of(original), other))
+        });
+        let of_aliases = names.aliases.iter().filter_map(|alias| match &alias.ty {
+            TypeRef::Path(path) => Some((Mention::of(&path.name()), alias.name)),
+            _ => None,
+        });
         let mut stand_ins: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for definition in &names.macros {
-            definition.rules.mentions.iter().for_each(|&word| {
-                stand_ins
-                    .entry(word)
-                    .or_default()
-                    .push(Mention::of(&definition.name))
-            });
-        }
-        for (name, bindings) in names.modules.iter().flat_map(|module| &module.bindings) {
-            for binding in bindings {
-                let original = match &binding.target {
-                    Target::Import(path) => path.name(),
-                    Target::Def(Def::Alias(alias)) => match &names[*alias].ty {
-                        TypeRef::Path(path) => path.name(),
-                        _ => continue,
-                    },
-                    Target::Def(_) => continue,
-                };
-                if original != *name && *name != "_" {
-                    stand_ins
-                        .entry(Mention::of(&original))
-                        .or_default()
-                        .push(Mention::of(name));
-                }
-            }
+        for (word, other) in of_macros.chain(of_imports).chain(of_aliases) {
+            let other = Some(Mention::of(&other)).filter(|&it| other != "_" && !it.meets(word));
+            stand_ins.entry(word.word()).or_default().extend(other);
         }
         Self {
             stand_ins,
@@ -66,9 +51,8 @@ impl Index {
         self.buckets.get_or_init(|| {
             let all = || {
                 names.written_functions().flat_map(|(id, function)| {
-                    mentions(function)
-                        .iter()
-                        .map(move |word| (id, word.bucket(BUCKETS)))
+                    let words = function.facts.mentions.all().iter();
+                    words.map(move |&word| (id, bucket(word)))
                 })
             };
             let mut starts = vec![0_u32; BUCKETS + 1];
@@ -78,58 +62,57 @@ impl Index {
                 starts.clone(),
                 vec![FnId::default(); starts[BUCKETS] as usize],
             );
-            for (id, bucket) in all() {
+            all().for_each(|(id, bucket)| {
                 functions[next[bucket] as usize] = id;
                 next[bucket] += 1;
-            }
+            });
             (starts, functions)
         })
     }
 }
 
 /// A set of words, with every macro and rename that can stand for one.
-pub struct Words(FxHashSet<Mention>);
+pub struct Words(Mentions);
 
 impl Words {
     pub fn are_in(&self, function: &Function) -> bool {
-        let mentions = mentions(function);
-        if self.0.len() * 4 < mentions.len() {
-            return self
-                .0
-                .iter()
-                .any(|word| mentions.binary_search(word).is_ok());
-        }
-        mentions.iter().any(|word| self.0.contains(word))
+        self.0.meet(&function.facts.mentions)
     }
 }
 
 impl CallGraph {
-    pub fn words<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Words {
-        self.with_stand_ins(words.into_iter().map(Mention::of).collect())
-    }
-
-    fn with_stand_ins(&self, mut pending: Vec<Mention>) -> Words {
+    /// The words, each used in one of these ways.
+    pub fn words<'w>(&self, words: impl IntoIterator<Item = &'w str>, uses: Uses) -> Words {
+        let mut pending: Vec<_> = words
+            .into_iter()
+            .map(|word| Mention::new(word, uses))
+            .collect();
         let mut all = FxHashSet::default();
         while let Some(word) = pending.pop() {
             if all.insert(word) {
-                pending.extend(self.mentions.stand_ins.get(&word).into_iter().flatten());
+                pending.extend(
+                    self.mentions
+                        .stand_ins
+                        .get(&word.word())
+                        .into_iter()
+                        .flatten(),
+                );
             }
         }
-        Words(all)
+        Words(all.into_iter().collect())
     }
 
-    /// The functions that may use `word`, in order.
-    pub fn mentioning(&self, word: Mention) -> Vec<FnId> {
+    /// The functions that may use `word` in one of these ways, in order.
+    pub fn mentioning(&self, word: &str, uses: Uses) -> Vec<FnId> {
         let names = self.program.names();
         let (starts, functions) = self.mentions.buckets(names);
         let mut found = Vec::new();
-        for word in self.with_stand_ins(vec![word]).0 {
-            let bucket = word.bucket(BUCKETS);
-            let candidates = &functions[starts[bucket] as usize..starts[bucket + 1] as usize];
+        for &word in self.words([word], uses).0.all() {
+            let range = starts[bucket(word)] as usize..starts[bucket(word) + 1] as usize;
             found.extend(
-                candidates
+                functions[range]
                     .iter()
-                    .filter(|&&id| mentions(&names[id]).binary_search(&word).is_ok()),
+                    .filter(|&&id| names[id].facts.mentions.has(word)),
             );
         }
         found.sort_unstable();
@@ -137,15 +120,19 @@ impl CallGraph {
         found
     }
 
-    /// The functions that can write the type's name, as `Self` or otherwise, in order.
-    pub fn naming(&self, adt: AdtId) -> Vec<FnId> {
+    /// The functions that may use the type's name in one of these ways, as `Self` or otherwise.
+    pub fn naming(&self, adt: AdtId, uses: Uses) -> Vec<FnId> {
         let (types, names) = (&self.program.types, self.program.names());
-        let mut functions = self.mentioning(Mention::of(&names[adt].name));
+        let mut functions = self.mentioning(&names[adt].name, uses);
+        let as_self = self.words(["Self"], uses);
         let own = types
             .impls_for(&Kind::Adt(adt).into())
             .iter()
             .flat_map(|&id| &names[id].functions);
-        functions.extend(own.map(|&(_, function)| function));
+        functions.extend(
+            own.map(|&(_, function)| function)
+                .filter(|&id| as_self.are_in(&names[id])),
+        );
         functions.sort_unstable();
         functions.dedup();
         functions

@@ -190,11 +190,7 @@ fn own_spawn(program: &Program, function: FnId, call: ExprId) -> Option<(ExprId,
     let result = &signature.result;
     let blocks = is_output(result)
         || result.kind() == Kind::Adt(types.known.result) && is_output(result.argument(0))
-        || callee
-            .facts
-            .body
-            .as_ref()
-            .is_some_and(|body| body.mentions.contains(&Mention::of("block_on")));
+        || callee.facts.mentions.has(Mention::of("block_on"));
     let wraps = result.arguments().contains(future) || result == future;
     let work = *body.arguments(call).get(
         signature

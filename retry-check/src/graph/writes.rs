@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId};
-use crate::lower::{Mention, STORING};
+use crate::lower::{STORING, Uses};
 use crate::resolve::infer::{Field, Target};
 use crate::resolve::types::Kind;
 
@@ -28,17 +28,17 @@ impl CallGraph {
         let (program, names) = (&self.program, self.program.names());
         let adt = &names[field.adt];
         let variant = &adt.facts.variants[field.variant as usize];
-        let words = self.words(variant.has_named_fields.then_some(field.name.as_str()));
+        // A tuple's constructor that is passed as a function stores nothing that can be followed.
         let mut functions = match adt.facts.is_enum {
-            true => self.mentioning(Mention::of(&variant.name)),
-            false => self.naming(field.adt),
+            true => self.mentioning(&variant.name, Uses::APPLIED),
+            false => self.naming(field.adt, Uses::APPLIED),
         };
-        functions.retain(|&function| !variant.has_named_fields || words.are_in(&names[function]));
-        functions.extend(
-            self.mentioning(Mention::of(&field.name).as_written_field())
-                .into_iter()
-                .filter(|_| variant.has_named_fields),
-        );
+        if variant.has_named_fields {
+            let words = self.words([field.name.as_str()], Uses::NAMED);
+            functions.retain(|&function| words.are_in(&names[function]));
+            functions.extend(self.mentioning(&field.name, Uses::WRITTEN));
+        }
+        functions.retain(|&function| names.depends_on(names[function].module, adt.module));
         functions.sort_unstable();
         functions.dedup();
         let mut writes = Vec::new();

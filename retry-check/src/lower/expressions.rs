@@ -2,13 +2,14 @@
 
 use syn::{Attribute, BinOp, Lit, Stmt, UnOp};
 
-use super::facts::{Code, Function, ItemKind, Path, TypeRef};
+use super::facts::{Function, ItemKind, Path, TypeRef};
 use super::inner_items::declares_items;
+use super::items::token_items;
 use super::scope::Scope;
 use super::source::{Source, name, with_spans};
 use super::tree::*;
 use super::weight::{MAX_WEIGHT, TOO_DEEP};
-use super::{Fault, MacroRules, Mention, Name, Pos, attributes, patterns, types};
+use super::{Fault, MacroRules, Mentions, Name, Pos, attributes, patterns, types};
 
 /// Says which of the workspace's macros a path names.
 pub trait MacroScope {
@@ -16,7 +17,7 @@ pub trait MacroScope {
     fn resolve(&self, path: &Path, block: Option<Pos>) -> Option<ResolvedMacro<'_>>;
 
     /// Whether a macro named by one of these words can write a `#[retry]`.
-    fn writes_retry(&self, words: &[Mention]) -> bool;
+    fn writes_retry(&self, words: &Mentions) -> bool;
 }
 
 /// A macro that can be expanded.
@@ -45,19 +46,17 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
         local_expansions: Vec::new(),
         aliases: Vec::new(),
     };
+    let head = function.head();
     let Some(written) = &function.body else {
         lowerer.leaf(Expr::Other);
         return lowerer.body;
     };
-    for local in &written.locals {
+    for local in &head.locals {
         let LocalId(id) = lowerer.scope.declare(local.name, 0, local.mutable);
         lowerer.scope.locals[id as usize].origin = local.origin;
     }
     with_spans(|| {
-        lowerer.body.root = lowerer.root(match &written.code {
-            Code::Text(text, start) => Source::of_text(text, *start),
-            Code::Tokens(tokens) => Source::of_tokens(tokens.to_vec()),
-        });
+        lowerer.body.root = lowerer.root(written.lex());
         let fallback = function
             .attributes
             .iter()
@@ -68,7 +67,7 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
     lowerer.body.nodes.shrink_to_fit();
     Body {
         locals: lowerer.scope.locals,
-        parameters: written.parameters.clone(),
+        parameters: head.patterns.clone(),
         ..lowerer.body
     }
 }
@@ -525,8 +524,14 @@ impl Lowerer<'_> {
                     Stmt::Macro(it) if this.is_enabled(&it.attrs) && !declares_items(statement) => {
                         (this.macro_call(&it.mac, true), it.semi_token.is_none())
                     }
-                    Stmt::Item(item) if this.expansion_depth > 0 => {
-                        let imports = super::items::imports(item, &this.source).into_iter();
+                    Stmt::Item(syn::Item::Use(item))
+                        if this.expansion_depth > 0 && this.is_enabled(&item.attrs) =>
+                    {
+                        let (first, last) = (item.use_token.span, item.semi_token.span);
+                        let imports =
+                            token_items(this.source.tokens_between(first, last), this.with_tests)
+                                .into_iter()
+                                .flatten();
                         this.aliases
                             .extend(imports.filter_map(|import| match import.kind {
                                 ItemKind::Import(path) => Some((import.name, path)),

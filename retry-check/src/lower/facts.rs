@@ -1,7 +1,10 @@
 //! Items and types as they are written, with no name resolved.
 
+use std::sync::OnceLock;
+
 use super::tokens::Token;
-use super::{Fault, MacroRules, Mention, Name, Pos};
+use super::tree::{Local, Pat};
+use super::{Fault, MacroRules, Mentions, Name, Pos};
 
 /// The items of a file or of a macro's expansion.
 #[derive(Debug, Default)]
@@ -23,21 +26,13 @@ pub enum ItemKind {
     Module(Module),
     Import(Path),
     Glob(Path),
-    ExternCrate {
-        target: Name,
-        macro_use: bool,
-    },
+    ExternCrate { target: Name, macro_use: bool },
     Function(Box<Function>),
     Adt(Box<Adt>),
-    Alias(Box<(Generics, TypeRef)>),
-    /// An associated type without a definition, and its bounds.
-    AssociatedType(Vec<Path>),
+    Alias(Box<Alias>),
     Trait(Box<Trait>),
     Impl(Box<Impl>),
-    MacroRules {
-        rules: MacroRules,
-        exported: bool,
-    },
+    MacroRules { rules: MacroRules, exported: bool },
     MacroCall(MacroCall),
 }
 
@@ -63,20 +58,41 @@ pub struct Module {
 }
 
 /// A function, or a constant or static, which is read as a function without parameters.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Function {
     pub is_value: bool,
     pub is_async: bool,
+    /// The signature from `fn` on, or the type of a value.
+    pub(super) written_head: Code,
+    pub(super) head: OnceLock<Box<Head>>,
+    pub body: Option<Code>,
+    pub mentions: Mentions,
+    /// Blocks of the body that declare items, outermost first.
+    pub blocks: Vec<ItemBlock>,
+    /// Attributes that have a `policy = "..."` argument.
+    pub attributes: Vec<PolicyAttribute>,
+}
+
+/// What a function says before its body.
+#[derive(Debug, Default)]
+pub struct Head {
     pub generics: Generics,
     /// With the receiver first, if there is one.
     pub parameters: Vec<TypeRef>,
     pub has_receiver: bool,
     pub output: TypeRef,
-    pub body: Option<BodySource>,
-    /// Blocks of the body that declare items, outermost first.
-    pub blocks: Vec<ItemBlock>,
-    /// Attributes that have a `policy = "..."` argument.
-    pub attributes: Vec<PolicyAttribute>,
+    /// The patterns that bind the parameters.
+    pub patterns: Vec<Pat>,
+    pub locals: Vec<Local>,
+    pub(super) fault: Option<Box<Fault>>,
+}
+
+/// A `type` item. Only a trait's has bounds, and only a trait's can lack a type.
+#[derive(Debug)]
+pub struct Alias {
+    pub generics: Generics,
+    pub bounds: Vec<Path>,
+    pub ty: TypeRef,
 }
 
 #[derive(Debug)]
@@ -88,16 +104,7 @@ pub struct ItemBlock {
     pub items: Vec<Item>,
 }
 
-/// A body that has not been parsed.
-#[derive(Debug)]
-pub struct BodySource {
-    pub code: Code,
-    /// The patterns that bind the parameters.
-    pub parameters: Vec<super::tree::Pat>,
-    pub locals: Vec<super::tree::Local>,
-    pub mentions: Box<[Mention]>,
-}
-
+/// Code that has not been parsed.
 #[derive(Debug)]
 pub enum Code {
     /// Part of a file, and where it starts.

@@ -3,11 +3,12 @@
 use syn::parse::{ParseStream, Parser};
 
 use super::facts::*;
-use super::items::ItemLowerer;
+use super::items::token_items;
 use super::macro_rules::{
     MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, NO_RULE, Unexpanded, WritesRetry, hidden_retry,
     over_limit,
 };
+use super::outline::starts_item;
 use super::source::{Source, with_spans};
 use super::tokens::{Kind, Token, contents, trees};
 use super::{Fault, MacroRules, Name};
@@ -43,7 +44,7 @@ pub fn expand_items(
     let expansion = rules.expand(&call.arguments, home, 0, &mut budget);
     *spent = MAX_EXPANSION_TOKENS - budget;
     match expansion {
-        Ok(tokens) => token_items(&call.path, tokens, context, writes_retry).into(),
+        Ok(tokens) => items_if_rust(&call.path, tokens, context, writes_retry).into(),
         Err(Unexpanded::NoRuleMatches) => {
             hidden_retry(&call.path, &call.arguments, NO_RULE, writes_retry)
                 .map_or(Ok(Vec::new()), Err)
@@ -105,7 +106,7 @@ pub fn foreign_macro_items(
         "paste" => super::paste::pasted(arguments),
         _ => arguments.to_vec(),
     };
-    let mut items = Items::from(token_items(&call.path, tokens, context, writes_retry));
+    let mut items = Items::from(items_if_rust(&call.path, tokens, context, writes_retry));
     for item in items
         .items
         .iter_mut()
@@ -113,12 +114,16 @@ pub fn foreign_macro_items(
     {
         if let ItemKind::Function(value) = &mut item.kind {
             let mut key = Path::of(["std", "LocalKey"].map(Name::new), item.pos);
-            let types = vec![std::mem::take(&mut value.output)];
+            let types = vec![value.head().output.clone()];
             key.segments[1].arguments = Some(Box::new(Arguments {
                 types,
                 bindings: Vec::new(),
             }));
-            value.output = TypeRef::Path(key);
+            value.head = Box::new(Head {
+                output: TypeRef::Path(key),
+                ..Head::default()
+            })
+            .into();
         }
     }
     items
@@ -138,67 +143,48 @@ pub fn included_path(call: &MacroCall) -> Option<String> {
 }
 
 /// Most steps of a recursive macro are one call, which needs no parser.
-fn only_macro_call(tokens: &[Token]) -> Option<Item> {
-    let bang = tokens.iter().take(16).position(|token| token.is("!"))?;
-    let (path, rest) = (&tokens[..bang], &tokens[bang + 1..]);
-    let (arguments, after) = rest.split_at_checked(rest.first()?.tree_length())?;
-    let names = path.iter().step_by(3);
-    let is_path = path.len() % 3 == 1
-        && path.iter().enumerate().all(|(index, token)| {
-            if index % 3 == 0 {
-                token.kind == Kind::Word
-            } else {
-                token.is(":")
-            }
-        });
-    if !is_path || !after.iter().all(|token| token.is(";")) {
-        return None;
-    }
-    let path = Path::of(names.map(|token| token.text), path[bang - 1].pos);
-    let (name, pos) = (Name::default(), path.pos);
-    Some(Item {
-        name,
-        visibility: Visibility::Public,
-        pos,
-        kind: ItemKind::MacroCall(MacroCall {
-            path,
-            arguments: contents(arguments)?.into(),
-        }),
-    })
+fn is_one_call(tokens: &[Token]) -> bool {
+    let is_path = |tree: &&[Token]| {
+        tree[0].kind == Kind::Word && !starts_item(&tree[0].text) || tree[0].is(":")
+    };
+    let mut rest = trees(tokens).skip_while(is_path);
+    tokens.first().is_some_and(|first| first.kind == Kind::Word)
+        && rest.next().is_some_and(|bang| bang[0].is("!"))
+        && rest.next().and_then(contents).is_some()
+        && rest.all(|tree| tree[0].is(";"))
 }
 
 /// Tokens that are not items give none: a macro inside them may have a grammar of its own.
-fn token_items(
+fn items_if_rust(
     call: &Path,
     tokens: Vec<Token>,
     context: Context,
     writes_retry: WritesRetry<'_>,
 ) -> Result<Vec<Item>, Fault> {
-    if let Some(call) = only_macro_call(&tokens) {
-        return Ok(vec![call]);
-    }
-    with_spans(|| {
-        let (source, stream) = Source::of_tokens(tokens)?;
-        let lowerer = ItemLowerer {
-            source: &source,
-            file: None,
-            with_tests: context.with_tests,
-        };
-        let parser = |input: ParseStream<'_>| {
-            let mut items = Vec::new();
-            while !input.is_empty() {
-                if input.parse::<Option<syn::Token![;]>>()?.is_some() {
-                } else if context.associated {
-                    lowerer.impl_item(&input.parse()?, &mut items);
-                } else {
-                    lowerer.item(&input.parse()?, &mut items);
-                }
+    let check = |input: ParseStream<'_>| {
+        while !input.is_empty() {
+            if input.parse::<Option<syn::Token![;]>>()?.is_some() {
+            } else if context.associated {
+                input.parse::<syn::ImplItem>()?;
+            } else {
+                input.parse::<syn::Item>()?;
             }
-            Ok(items)
+        }
+        Ok(())
+    };
+    with_spans(|| {
+        let checked = match is_one_call(&tokens) {
+            true => Ok(()),
+            false => {
+                let (source, stream) = Source::of_tokens(tokens.clone())?;
+                check.parse2(stream).map_err(|error| source.fault(&error))
+            }
         };
-        parser.parse2(stream).or_else(|error| {
-            let cause = format!("it does not read as items ({error})");
-            hidden_retry(call, source.tokens(), &cause, writes_retry).map_or(Ok(Vec::new()), Err)
-        })
+        checked
+            .and_then(|()| token_items(&tokens, context.with_tests))
+            .or_else(|fault| {
+                let cause = format!("it does not read as items ({})", fault.reason);
+                hidden_retry(call, &tokens, &cause, writes_retry).map_or(Ok(Vec::new()), Err)
+            })
     })
 }

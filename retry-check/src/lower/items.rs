@@ -1,65 +1,40 @@
-//! Lowers items, leaving function bodies unparsed.
+//! Cuts code into items. A function is only marked out; syn parses the small parts of the rest.
 
-use proc_macro2::{Ident, Span};
-use syn::visit::Visit;
-use syn::{Attribute, FnArg, ImplItem, ReceiverKind, TraitItem, UseTree};
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use syn::Attribute;
+use syn::parse::{Parse, ParseStream, Parser};
 
 use super::facts::*;
 use super::outline::Outline;
-use super::scope::Scope;
-use super::source::{Source, intern, name, with_spans};
-use super::tree::{Origin, Pat};
-use super::{
-    Fault, FileId, MacroRules, Mention, Name, Pos, attributes, patterns, skeleton, tokens, types,
-};
+use super::source::{Source, with_spans};
+use super::tokens::Token;
+use super::weight::Shape;
+use super::{Fault, FileId, MacroRules, Name, attributes, declarations, mentions};
 
 /// Lowers the items of a file.
 pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
-    let start = Pos {
-        file,
-        line: 1,
-        column: 0,
-        expansion: 0,
-    };
     let lower = || {
-        let outline = Outline::scan(text).map_err(|(offset, reason)| {
-            let before = &text[..offset];
-            let line = 1 + before.matches('\n').count() as u32;
-            let column = before
-                .chars()
-                .rev()
-                .take_while(|&character| character != '\n')
-                .count() as u32;
-            Fault {
-                pos: Pos {
-                    line,
-                    column,
-                    ..start
-                },
-                reason,
-            }
-        })?;
-        let parse = |looks_into_macros| {
-            let (source, stream) = Source::of_text(
-                &skeleton::of(&outline, with_tests, looks_into_macros),
-                start,
-            )?;
-            let parsed: syn::File = syn::parse2(stream).map_err(|error| source.fault(&error))?;
-            Ok((source, parsed))
-        };
-        let (source, parsed) = parse(true).or_else(|_: Fault| parse(false))?;
-        let lowerer = ItemLowerer {
-            source: &source,
-            file: Some(&outline),
+        let outline = &Outline::of_file(text, file)?;
+        Splitter {
+            outline,
             with_tests,
-        };
-        Ok(if attributes::is_enabled(&parsed.attrs, with_tests) {
-            lowerer.items(&parsed.items)
-        } else {
-            Vec::new()
-        })
+        }
+        .items(outline.all())
     };
     with_spans(lower).into()
+}
+
+/// Lowers the items that a macro wrote, within [`with_spans`].
+pub(super) fn token_items(tokens: &[Token], with_tests: bool) -> Result<Vec<Item>, Fault> {
+    let text: String = tokens.iter().map(|token| token.text.as_str()).collect();
+    let outline = &Outline::of_tokens(tokens, &text);
+    Splitter {
+        outline,
+        with_tests,
+    }
+    .items(outline.all())
 }
 
 impl From<Result<Vec<Item>, Fault>> for Items {
@@ -77,463 +52,403 @@ impl From<Result<Vec<Item>, Fault>> for Items {
     }
 }
 
-pub(super) struct ItemLowerer<'a> {
-    pub source: &'a Source,
-    /// The file, unless the items come from a macro.
-    pub file: Option<&'a Outline<'a>>,
+#[derive(Clone, Copy)]
+pub(super) struct Splitter<'a> {
+    pub outline: &'a Outline<'a>,
     pub with_tests: bool,
 }
 
-impl ItemLowerer<'_> {
-    fn items<'i>(&self, items: impl IntoIterator<Item = &'i syn::Item>) -> Vec<Item> {
-        let mut lowered = Vec::new();
-        items
-            .into_iter()
-            .for_each(|item| self.item(item, &mut lowered));
-        lowered
-    }
+/// What stands before the word that says what an item is.
+pub(super) struct Prefix {
+    /// The attributes that can have a bearing.
+    attributes: Vec<Range<usize>>,
+    /// What a `pub` restricts it to, if it has one.
+    visibility: Option<Range<usize>>,
+    is_async: bool,
+    /// That word, or the start of a macro's path.
+    pub keyword: usize,
+}
 
-    /// Adds a named item unless its attributes switch it off.
-    fn add(
-        &self,
-        out: &mut Vec<Item>,
-        attributes: &[Attribute],
-        visibility: Option<&syn::Visibility>,
-        ident: &Ident,
-        kind: impl FnOnce() -> ItemKind,
-    ) {
-        if attributes::is_enabled(attributes, self.with_tests) {
-            let visibility =
-                visibility.map_or(Visibility::Public, |written| self.visibility(written));
-            out.push(Item {
-                name: name(ident),
-                visibility,
-                pos: self.source.pos(ident.span()),
-                kind: kind(),
-            });
-        }
-    }
+/// Where the parts of an item are.
+pub(super) struct Extent {
+    prefix: Prefix,
+    /// The `;` or the opening bracket of the group that it ends with.
+    last: usize,
+    pub end: usize,
+}
 
-    fn visibility(&self, visibility: &syn::Visibility) -> Visibility {
-        match visibility {
-            syn::Visibility::Public(_) => Visibility::Public,
-            syn::Visibility::Restricted(within) => {
-                Visibility::Within(types::path(&within.path, None, self.source))
-            }
-            syn::Visibility::Inherited => Visibility::Private,
-        }
-    }
+/// The attributes of an item that can have a bearing.
+struct Attributes {
+    all: Vec<Attribute>,
+    source: Source,
+}
 
-    pub fn item(&self, item: &syn::Item, out: &mut Vec<Item>) {
-        let source = self.source;
-        match item {
-            syn::Item::Fn(it) => self.add(out, &it.attrs, Some(&it.vis), &it.sig.ident, || {
-                self.function(&it.attrs, &it.sig, Some(&it.block))
-            }),
-            syn::Item::Const(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                self.value(
-                    &it.ty,
-                    Some((it.eq_token.span, &it.expr, it.semi_token.span)),
-                )
-            }),
-            syn::Item::Static(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                self.value(
-                    &it.ty,
-                    Some((it.eq_token.span, &it.expr, it.semi_token.span)),
-                )
-            }),
-            syn::Item::Struct(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                self.adt(
-                    false,
-                    &it.generics,
-                    vec![self.variant(Name::default(), &it.fields)],
-                )
-            }),
-            syn::Item::Union(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                self.adt(
-                    false,
-                    &it.generics,
-                    vec![self.variant(Name::default(), &it.fields.named)],
-                )
-            }),
-            syn::Item::Enum(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                let enabled = it
-                    .variants
-                    .iter()
-                    .filter(|variant| attributes::is_enabled(&variant.attrs, self.with_tests));
-                self.adt(
-                    true,
-                    &it.generics,
-                    enabled
-                        .map(|variant| self.variant(name(&variant.ident), &variant.fields))
-                        .collect(),
-                )
-            }),
-            syn::Item::Type(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                self.alias(&it.generics, &it.ty)
-            }),
-            syn::Item::Mod(it) => {
-                self.add(out, &it.attrs, Some(&it.vis), &it.ident, || self.module(it))
-            }
-            syn::Item::Trait(it) => {
-                self.add(out, &it.attrs, Some(&it.vis), &it.ident, || self.trait_(it))
-            }
-            syn::Item::Impl(it) => self.add(
-                out,
-                &it.attrs,
-                None,
-                &Ident::new("_", it.impl_token.span),
-                || {
-                    let mut items = Vec::new();
-                    it.items
-                        .iter()
-                        .for_each(|item| self.impl_item(item, &mut items));
-                    ItemKind::Impl(Box::new(Impl {
-                        generics: types::generics(&it.generics, source),
-                        trait_path: it
-                            .trait_
-                            .as_ref()
-                            .map(|(path, _)| types::path(path, None, source)),
-                        self_type: types::type_ref(&it.self_ty, source),
-                        items,
-                    }))
-                },
-            ),
-            syn::Item::ExternCrate(it) => {
-                let ident = it.rename.as_ref().map_or(&it.ident, |(_, rename)| rename);
-                self.add(out, &it.attrs, Some(&it.vis), ident, || {
-                    ItemKind::ExternCrate {
-                        target: name(&it.ident),
-                        macro_use: attributes::has(&it.attrs, "macro_use"),
-                    }
-                });
-            }
-            syn::Item::Use(it) if attributes::is_enabled(&it.attrs, self.with_tests) => {
-                self.import(it, &it.tree, &mut Vec::new(), out)
-            }
-            syn::Item::Macro(syn::ItemMacro {
-                attrs,
-                ident: Some(ident),
-                mac,
-                ..
-            }) => self.add(out, attrs, None, ident, || ItemKind::MacroRules {
-                rules: MacroRules::parse(&tokens::capture(mac.tokens.clone(), source)),
-                exported: attributes::has(attrs, "macro_export"),
-            }),
-            syn::Item::Macro(it) => self.macro_call(&it.attrs, &it.mac, out),
-            syn::Item::Verbatim(tokens) => self.declaration(tokens, out),
-            _ => {}
-        }
-    }
-
-    pub fn impl_item(&self, item: &ImplItem, out: &mut Vec<Item>) {
-        match item {
-            ImplItem::Fn(it) => self.add(out, &it.attrs, Some(&it.vis), &it.sig.ident, || {
-                self.function(&it.attrs, &it.sig, Some(&it.block))
-            }),
-            ImplItem::Const(it) => self.add(out, &it.attrs, Some(&it.vis), &it.ident, || {
-                self.value(
-                    &it.ty,
-                    Some((it.eq_token.span, &it.expr, it.semi_token.span)),
-                )
-            }),
-            ImplItem::Type(it) => self.add(out, &it.attrs, None, &it.ident, || {
-                self.alias(&it.generics, &it.ty)
-            }),
-            ImplItem::Macro(it) => self.macro_call(&it.attrs, &it.mac, out),
-            ImplItem::Verbatim(tokens) => self.declaration(tokens, out),
-            _ => {}
-        }
-    }
-
-    /// A function without a body, as the prelude writes them.
-    fn declaration(&self, tokens: &proc_macro2::TokenStream, out: &mut Vec<Item>) {
-        if let Ok(it) = syn::parse2::<syn::TraitItemFn>(tokens.clone()) {
-            self.add(out, &it.attrs, None, &it.sig.ident, || {
-                self.function(&it.attrs, &it.sig, None)
-            });
-        }
-    }
-
-    fn trait_(&self, definition: &syn::ItemTrait) -> ItemKind {
-        let mut generics = types::generics(&definition.generics, self.source);
-        let supertraits = types::bounds(&definition.supertraits, self.source).into_iter();
-        generics
-            .predicates
-            .extend(supertraits.map(|bound| (types::named(Name::new("Self")), bound)));
-        let mut items = Vec::new();
-        for item in &definition.items {
-            let out = &mut items;
-            match item {
-                TraitItem::Fn(it) => self.add(out, &it.attrs, None, &it.sig.ident, || {
-                    self.function(&it.attrs, &it.sig, it.default.as_ref())
-                }),
-                TraitItem::Const(it) => self.add(out, &it.attrs, None, &it.ident, || {
-                    self.value(
-                        &it.ty,
-                        it.default
-                            .as_ref()
-                            .map(|(equals, value)| (equals.span, value, it.semi_token.span)),
+impl Splitter<'_> {
+    pub fn items(&self, indices: Range<usize>) -> Result<Vec<Item>, Fault> {
+        let (outline, mut items) = (self.outline, Vec::new());
+        let mut index = indices.start;
+        while index < indices.end {
+            if outline.is_punct(index, b';') {
+                index += 1;
+            } else if outline.is_punct(index, b'#') && outline.is_punct(index + 1, b'!') {
+                let attribute = index..outline.after(index + 2).min(indices.end);
+                index = attribute.end;
+                if self.has_bearing(attribute.clone())
+                    && !attributes::is_enabled(
+                        &self.parse_with(&[attribute], Attribute::parse_inner)?.0,
+                        self.with_tests,
                     )
-                }),
-                TraitItem::Type(it) => self.add(out, &it.attrs, None, &it.ident, || {
-                    ItemKind::AssociatedType(types::bounds(&it.bounds, self.source))
-                }),
-                TraitItem::Macro(it) => self.macro_call(&it.attrs, &it.mac, out),
-                _ => {}
+                {
+                    return Ok(Vec::new());
+                }
+            } else {
+                let extent = self.extent(self.prefix(index), indices.end)?;
+                index = extent.end;
+                self.item(&extent, &mut items)?;
             }
         }
-        ItemKind::Trait(Box::new(Trait { generics, items }))
+        Ok(items)
     }
 
-    pub fn macro_call(&self, attributes: &[Attribute], call: &syn::Macro, out: &mut Vec<Item>) {
-        self.add(
-            out,
+    pub fn prefix(&self, mut index: usize) -> Prefix {
+        let (outline, mut attributes, mut visibility) = (self.outline, Vec::new(), None);
+        while outline.is_punct(index, b'#') && outline.is_punct(index + 1, b'[') {
+            let attribute = index..outline.after(index + 1);
+            index = attribute.end;
+            attributes.extend(Some(attribute).filter(|it| self.has_bearing(it.clone())));
+        }
+        if outline.word(index) == "pub" {
+            let is_restricted = outline.is_punct(index + 1, b'(');
+            visibility = Some(if is_restricted {
+                outline.inside(index + 1)
+            } else {
+                0..0
+            });
+            index = if is_restricted {
+                outline.after(index + 1)
+            } else {
+                index + 1
+            };
+        }
+        let first_qualifier = index;
+        while self.is_qualifier(index) {
+            index += 1;
+        }
+        Prefix {
             attributes,
-            None,
-            &Ident::new("_", call.bang_token.span),
-            || {
-                let arguments = tokens::capture(call.tokens.clone(), self.source).into();
-                ItemKind::MacroCall(MacroCall {
-                    path: types::path(&call.path, None, self.source),
-                    arguments,
-                })
-            },
-        );
+            visibility,
+            is_async: (first_qualifier..index).any(|at| outline.word(at) == "async"),
+            keyword: index,
+        }
     }
 
-    fn import(
-        &self,
-        item: &syn::ItemUse,
-        tree: &UseTree,
-        prefix: &mut Vec<Name>,
-        out: &mut Vec<Item>,
-    ) {
-        let (last, binding) = match tree {
-            UseTree::Path(step) => {
-                prefix.push(name(&step.ident));
-                self.import(item, &step.tree, prefix, out);
-                prefix.pop();
-                return;
+    /// Marks out an item, which must end by `limit`.
+    pub fn extent(&self, prefix: Prefix, limit: usize) -> Result<Extent, Fault> {
+        let (outline, index) = (self.outline, prefix.keyword);
+        let rest = index..limit;
+        let last = match outline.word(index) {
+            _ if let Some(bang) = self.macro_bang(index) => {
+                Some(bang + 1).filter(|&open| outline.is_open(open))
             }
-            UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| self.import(item, tree, prefix, out));
+            "macro_rules" if outline.is_punct(index + 1, b'!') => {
+                Some(index + 3).filter(|&open| outline.is_open(open))
             }
-            UseTree::Name(leaf) => (Some(name(&leaf.ident)), None),
-            UseTree::Rename(leaf) => (Some(name(&leaf.ident)), Some(name(&leaf.rename))),
-            UseTree::Glob(_) => (None, None),
+            "use" | "const" | "static" | "type" => {
+                outline.trees(rest).find(|&at| outline.is_punct(at, b';'))
+            }
+            "fn" | "struct" | "enum" | "union" | "impl" | "trait" | "mod" | "extern" | "macro" => {
+                self.block_or_semicolon(rest)
+            }
+            _ => return outline.expected("an item", index),
         };
-        let pos = self.source.pos(item.use_token.span);
-        let names = prefix
-            .iter()
-            .copied()
-            .chain(last.filter(|last| *last != "self" || prefix.is_empty()));
-        let path = Path {
-            global: item.leading_colon.is_some(),
-            ..Path::of(names, pos)
+        let Some(last) = last.filter(|&last| last < limit) else {
+            return outline.expected("this item to end with `;` or a block", index);
         };
-        let name = binding.unwrap_or(path.name());
-        let kind = if last.is_some() {
-            ItemKind::Import(path)
-        } else {
-            ItemKind::Glob(path)
+        Ok(Extent {
+            prefix,
+            last,
+            end: outline.after(last),
+        })
+    }
+
+    fn has_bearing(&self, mut attribute: Range<usize>) -> bool {
+        attribute.any(|index| {
+            matches!(
+                self.outline.word(index),
+                "cfg" | "path" | "macro_use" | "macro_export" | "test" | "bench" | "policy"
+            )
+        })
+    }
+
+    fn is_qualifier(&self, index: usize) -> bool {
+        let outline = self.outline;
+        let is_followed_by_word =
+            matches!(outline.shape(index + 1), Shape::Name | Shape::PrefixKeyword);
+        match outline.word(index) {
+            "async" | "unsafe" | "safe" | "default" | "auto" => is_followed_by_word,
+            "const" => matches!(
+                outline.word(index + 1),
+                "fn" | "async" | "unsafe" | "extern" | "impl" | "trait"
+            ),
+            "extern" => {
+                outline.word(index + 1) == "fn"
+                    || outline.shape(index + 1) == Shape::Literal && outline.word(index + 2) == "fn"
+            }
+            _ => {
+                outline.shape(index) == Shape::Literal
+                    && outline.word(index.wrapping_sub(1)) == "extern"
+            }
+        }
+    }
+
+    /// The `!` of the macro call whose path starts at `index`.
+    pub fn macro_bang(&self, mut index: usize) -> Option<usize> {
+        let outline = self.outline;
+        index += 2 * usize::from(outline.is_colons(index));
+        while outline.is_name(index) && outline.is_colons(index + 1) {
+            index += 3;
+        }
+        (outline.is_name(index) && outline.is_punct(index + 1, b'!') && outline.is_open(index + 2))
+            .then_some(index + 1)
+    }
+
+    fn block_or_semicolon(&self, indices: Range<usize>) -> Option<usize> {
+        let outline = self.outline;
+        // A brace can also hold a const argument, or the arguments of a macro that makes a type.
+        let is_block = |at: usize| {
+            outline.is_punct(at, b'{')
+                && !matches!(outline.first_byte(outline.after(at)), b'>' | b',')
+                && self.macro_bang(at.saturating_sub(2)) != Some(at - 1)
         };
+        outline
+            .trees(indices)
+            .find(|&at| outline.is_punct(at, b';') || is_block(at))
+    }
+
+    /// Adds the item unless its attributes switch it off.
+    pub fn item(&self, extent: &Extent, out: &mut Vec<Item>) -> Result<(), Fault> {
+        let (outline, prefix) = (self.outline, &extent.prefix);
+        let (keyword, last) = (prefix.keyword, extent.last);
+        let attributes = self.attributes(prefix)?;
+        if !attributes::is_enabled(&attributes.all, self.with_tests) {
+            return Ok(());
+        }
+        let (mut name, visibility) = (keyword + 1, self.visibility(prefix));
+        // The item without what its block holds.
+        let shell = [keyword..last + 1, extent.end - 1..extent.end];
+        let kind = match outline.word(keyword) {
+            _ if let Some(bang) = self.macro_bang(keyword) => {
+                name = bang - 1;
+                ItemKind::MacroCall(MacroCall {
+                    path: Path {
+                        global: outline.is_colons(keyword),
+                        ..self.path(keyword..bang)
+                    },
+                    arguments: outline.capture(outline.inside(last))?.into(),
+                })
+            }
+            "macro_rules" => {
+                name += 1;
+                ItemKind::MacroRules {
+                    rules: MacroRules::parse(&outline.capture(outline.inside(last))?),
+                    exported: attributes::has(&attributes.all, "macro_export"),
+                }
+            }
+            "use" => return self.imports(keyword + 1..last, &visibility, out),
+            "fn" => {
+                let body = outline.is_open(last).then_some(last..extent.end);
+                let function = self.function(keyword..last, body, &attributes)?;
+                ItemKind::Function(Box::new(Function {
+                    is_async: prefix.is_async,
+                    ..function
+                }))
+            }
+            "const" | "static" => {
+                name += usize::from(outline.word(name) == "mut");
+                let equals = self.equals_sign(name..last);
+                let ty = (name + 2).min(equals.unwrap_or(last))..equals.unwrap_or(last);
+                let function = self.function(ty, equals.map(|at| at + 1..last), &attributes)?;
+                ItemKind::Function(Box::new(Function {
+                    is_value: true,
+                    ..function
+                }))
+            }
+            "struct" | "enum" | "union" => {
+                let (definition, source) =
+                    self.parse(&self.without_idle_attributes(keyword..extent.end))?;
+                ItemKind::Adt(Box::new(declarations::adt(
+                    &definition,
+                    &source,
+                    self.with_tests,
+                )))
+            }
+            "type" => {
+                let (definition, source) = self.parse(&[keyword..extent.end])?;
+                ItemKind::Alias(Box::new(declarations::alias(&definition, &source)))
+            }
+            "mod" => ItemKind::Module(self.module(last, &attributes.all)?),
+            "impl" if outline.is_open(last) => {
+                name = keyword;
+                let (header, source) = self.parse(&shell)?;
+                let syn::Item::Impl(header) = header else {
+                    return Ok(());
+                };
+                ItemKind::Impl(Box::new(declarations::impl_block(
+                    &header,
+                    &source,
+                    self.items(outline.inside(last))?,
+                )))
+            }
+            "trait" if outline.is_open(last) => {
+                let (header, source) = self.parse(&shell)?;
+                let members = self.items(outline.inside(last))?;
+                ItemKind::Trait(Box::new(declarations::trait_block(
+                    &header, &source, members,
+                )))
+            }
+            "extern" if outline.word(name) == "crate" => {
+                let target = self.name(name + 1);
+                name = last - 1;
+                ItemKind::ExternCrate {
+                    target,
+                    macro_use: attributes::has(&attributes.all, "macro_use"),
+                }
+            }
+            _ => return Ok(()),
+        };
+        if !outline.is_name(name) && !matches!(kind, ItemKind::Impl(_)) {
+            return outline.expected("a name", name);
+        }
         out.push(Item {
-            name,
-            visibility: self.visibility(&item.vis),
-            pos,
+            name: self.name(name),
+            visibility,
+            pos: outline.pos(name),
             kind,
         });
+        Ok(())
     }
 
-    fn module(&self, module: &syn::ItemMod) -> ItemKind {
-        let inline = module.content.as_ref().map(|(_, items)| self.items(items));
-        let macro_use = attributes::has(&module.attrs, "macro_use");
-        let mut lowered = Module {
-            inline,
-            paths: Vec::new(),
-            conditional: false,
-            default_path: true,
-            macro_use,
+    pub fn name(&self, index: usize) -> Name {
+        let word = self.outline.word(index);
+        Name::new(word.strip_prefix("r#").unwrap_or(word))
+    }
+
+    /// The path that the names among these tokens spell.
+    fn path(&self, indices: Range<usize>) -> Path {
+        let pos = self.outline.pos(indices.end - 1);
+        let names = indices.filter(|&index| self.outline.is_name(index));
+        Path::of(names.map(|index| self.name(index)), pos)
+    }
+
+    fn parse<T: Parse>(&self, stretches: &[Range<usize>]) -> Result<(T, Source), Fault> {
+        self.parse_with(stretches, T::parse)
+    }
+
+    pub fn parse_with<T>(
+        &self,
+        stretches: &[Range<usize>],
+        parser: fn(ParseStream<'_>) -> syn::Result<T>,
+    ) -> Result<(T, Source), Fault> {
+        let (source, stream) = self.outline.lex(stretches)?;
+        let parsed = parser
+            .parse2(stream)
+            .map_err(|error| source.fault(&error))?;
+        Ok((parsed, source))
+    }
+
+    fn attributes(&self, prefix: &Prefix) -> Result<Attributes, Fault> {
+        let (all, source) = match &prefix.attributes[..] {
+            [] => (Vec::new(), Source::Text(Default::default())),
+            stretches => self.parse_with(stretches, Attribute::parse_outer)?,
         };
-        attributes::each_possible(&module.attrs, self.with_tests, &mut |meta, certain| {
-            lowered.conditional |= meta.path().is_ident("cfg");
-            if let Some(path) = attributes::path_value(meta) {
-                lowered.paths.push(path);
-                lowered.default_path &= !certain;
+        Ok(Attributes { all, source })
+    }
+
+    /// The stretches between the attributes that have no bearing.
+    fn without_idle_attributes(&self, indices: Range<usize>) -> SmallVec<[Range<usize>; 2]> {
+        let (outline, mut stretches, mut start) = (self.outline, SmallVec::new(), indices.start);
+        for hash in indices.clone().filter(|&at| outline.is_punct(at, b'#')) {
+            let attribute = hash..outline.after(hash + 1);
+            if hash >= start
+                && outline.is_punct(hash + 1, b'[')
+                && !self.has_bearing(attribute.clone())
+            {
+                stretches.push(start..hash);
+                start = attribute.end;
             }
-        });
-        ItemKind::Module(lowered)
-    }
-
-    fn alias(&self, generics: &syn::Generics, ty: &syn::Type) -> ItemKind {
-        ItemKind::Alias(Box::new((
-            types::generics(generics, self.source),
-            types::type_ref(ty, self.source),
-        )))
-    }
-
-    fn adt(&self, is_enum: bool, generics: &syn::Generics, variants: Vec<Variant>) -> ItemKind {
-        ItemKind::Adt(Box::new(Adt {
-            is_enum,
-            generics: types::generics(generics, self.source),
-            variants,
-        }))
-    }
-
-    fn variant<'f>(&self, name: Name, fields: impl IntoIterator<Item = &'f syn::Field>) -> Variant {
-        let mut variant = Variant {
-            name,
-            has_named_fields: false,
-            fields: Vec::new(),
-        };
-        for field in fields
-            .into_iter()
-            .filter(|field| attributes::is_enabled(&field.attrs, self.with_tests))
-        {
-            variant.has_named_fields = field.ident.is_some();
-            let name = field
-                .ident
-                .as_ref()
-                .map_or_else(|| intern(&variant.fields.len()), super::source::name);
-            variant
-                .fields
-                .push((name, types::type_ref(&field.ty, self.source)));
         }
-        variant
+        stretches.push(start..indices.end);
+        stretches
     }
 
-    /// A constant or static; its value stands between the two spans.
-    fn value(&self, ty: &syn::Type, value: Option<(Span, &syn::Expr, Span)>) -> ItemKind {
-        let mut function = Function {
-            is_value: true,
-            output: types::type_ref(ty, self.source),
-            ..Function::default()
-        };
-        if let Some((equals, value, semicolon)) = value {
-            function.blocks = self.item_blocks(|finder| finder.visit_expr(value));
-            function.body = Some(self.body(equals, 1, semicolon, 0));
+    fn visibility(&self, prefix: &Prefix) -> Visibility {
+        match &prefix.visibility {
+            None => Visibility::Private,
+            Some(restriction) if restriction.is_empty() => Visibility::Public,
+            Some(restriction) => Visibility::Within(self.path(restriction.clone())),
         }
-        ItemKind::Function(Box::new(function))
+    }
+
+    /// The `=` that ends the type of a constant.
+    fn equals_sign(&self, indices: Range<usize>) -> Option<usize> {
+        let (outline, mut angles) = (self.outline, 0);
+        outline.trees(indices).find(|&at| {
+            match outline.first_byte(at) {
+                b'<' => angles += 1,
+                b'>' if !outline.is_punct(at - 1, b'-') => angles -= 1,
+                _ => {}
+            }
+            angles == 0 && outline.is_punct(at, b'=')
+        })
     }
 
     fn function(
         &self,
-        attributes: &[Attribute],
-        signature: &syn::Signature,
-        block: Option<&syn::Block>,
-    ) -> ItemKind {
-        let source = self.source;
-        let mut function = Function {
-            is_async: signature.asyncness.is_some(),
-            generics: types::generics(&signature.generics, source),
-            output: types::output(&signature.output, source),
-            ..Function::default()
-        };
-        let (mut scope, mut bindings) = (Scope::default(), Vec::new());
-        for input in &signature.inputs {
-            let first_local = scope.locals.len();
-            let (ty, binding) = match input {
-                FnArg::Typed(typed) => (
-                    types::type_ref(&typed.ty, source),
-                    patterns::pattern(&typed.pat, &mut scope, source),
-                ),
-                FnArg::Receiver(receiver) => {
-                    function.has_receiver = true;
-                    let this = types::named(Name::new("Self"));
-                    let ty = match &receiver.kind {
-                        ReceiverKind::Reference(_, _, mutable) => TypeRef::Ref {
-                            mutable: mutable.is_some(),
-                            to: Box::new(this),
-                        },
-                        ReceiverKind::Typed(_, ty) => types::type_ref(ty, source),
-                        _ => this,
-                    };
-                    (
-                        ty,
-                        Pat::Bind(
-                            scope.declare(Name::new("self"), 0, receiver.mutability.is_some()),
-                            None,
-                        ),
-                    )
-                }
-            };
-            scope.locals[first_local..]
-                .iter_mut()
-                .for_each(|local| local.origin = Origin::Parameter(bindings.len()));
-            function.parameters.push(ty);
-            bindings.push(binding);
-        }
-        attributes::each_possible(attributes, self.with_tests, &mut |meta, _| {
-            function
-                .attributes
-                .extend(attributes::policy_attribute(meta, source))
+        head: Range<usize>,
+        body: Option<Range<usize>>,
+        attributes: &Attributes,
+    ) -> Result<Function, Fault> {
+        let outline = self.outline;
+        let mut policies = Vec::new();
+        attributes::each_possible(&attributes.all, self.with_tests, &mut |meta, _| {
+            policies.extend(attributes::policy_attribute(meta, &attributes.source));
         });
-        if let Some(block) = block {
-            function.blocks = self.item_blocks(|finder| finder.visit_block(block));
-            let braces = block.brace_token.span;
-            let mut body = self.body(braces.open(), 0, braces.close(), 1);
-            for fallback in function
-                .attributes
-                .iter()
-                .filter_map(|attribute| attribute.fallback.as_ref())
-            {
-                body.mentions = Mention::set(
-                    body.mentions
-                        .iter()
-                        .copied()
-                        .chain(tokens::mentions(fallback)),
-                );
-            }
-            function.body = Some(BodySource {
-                parameters: bindings,
-                locals: scope.locals,
-                ..body
-            });
-        }
-        ItemKind::Function(Box::new(function))
+        let mut words = outline.mentions(head.clone(), body.clone().unwrap_or_default());
+        let fallbacks = policies
+            .iter()
+            .filter_map(|policy| policy.fallback.as_deref());
+        words.extend(fallbacks.flat_map(mentions::of_tokens));
+        Ok(Function {
+            is_value: false,
+            is_async: false,
+            written_head: outline.code(head),
+            head: Default::default(),
+            body: body.clone().map(|body| outline.code(body)),
+            mentions: words.into_iter().collect(),
+            blocks: self.item_blocks(body.unwrap_or_default())?,
+            attributes: policies,
+        })
     }
 
-    /// The code between two one-character tokens, each end moved past its token or not.
-    fn body(&self, start: Span, past_start: usize, end: Span, past_end: usize) -> BodySource {
-        let (code, mentions) = match (self.file, self.source) {
-            (Some(outline), _) => {
-                let (mut start, end) = (self.source.pos(start), self.source.pos(end));
-                let bytes = outline.offset(start.line, start.column) + past_start
-                    ..outline.offset(end.line, end.column) + past_end;
-                start.column += past_start as u32;
-                let mentions = Mention::set(outline.mentions(bytes.clone()));
-                (Code::Text(outline.text[bytes].into(), start), mentions)
-            }
-            (None, source) => {
-                let tokens = source
-                    .tokens()
-                    .get(source.token_index(start) + past_start..source.token_index(end) + past_end)
-                    .unwrap_or_default();
-                (
-                    Code::Tokens(tokens.into()),
-                    Mention::set(tokens::mentions(tokens)),
-                )
-            }
+    fn module(&self, last: usize, attributes: &[Attribute]) -> Result<Module, Fault> {
+        let inline = self
+            .outline
+            .is_open(last)
+            .then(|| self.items(self.outline.inside(last)));
+        let mut module = Module {
+            inline: inline.transpose()?,
+            paths: Vec::new(),
+            conditional: false,
+            default_path: true,
+            macro_use: attributes::has(attributes, "macro_use"),
         };
-        BodySource {
-            code,
-            parameters: Vec::new(),
-            locals: Vec::new(),
-            mentions,
-        }
+        attributes::each_possible(attributes, self.with_tests, &mut |meta, certain| {
+            module.conditional |= meta.path().is_ident("cfg");
+            if let Some(path) = attributes::path_value(meta) {
+                module.paths.push(path);
+                module.default_path &= !certain;
+            }
+        });
+        Ok(module)
     }
-}
-
-/// What `item` imports, if it is a `use`.
-pub(super) fn imports(item: &syn::Item, source: &Source) -> Vec<Item> {
-    let lowerer = ItemLowerer {
-        source,
-        file: None,
-        with_tests: false,
-    };
-    lowerer.items(Some(item).filter(|item| matches!(item, syn::Item::Use(_))))
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::facts::Path;
 use super::fragments::{Fragment, operator_length};
 use super::tokens::{self, Kind, Token, contents, enclose, trees};
-use super::{Fault, Mention, Name};
+use super::{Fault, Mention, Mentions, Name, mentions};
 
 /// How deeply macro calls may nest: twice the compiler's default `recursion_limit`.
 pub const MAX_EXPANSION_DEPTH: u32 = 256;
@@ -24,7 +24,7 @@ const BYTES_PER_TOKEN: usize = 32;
 pub struct MacroRules {
     rules: Vec<(Vec<Piece>, Vec<Piece>)>,
     /// The words in it.
-    pub mentions: Box<[Mention]>,
+    pub mentions: Mentions,
     /// Whether a `#[retry]` is written in it.
     pub has_retry: bool,
 }
@@ -65,7 +65,7 @@ pub fn over_limit(name: Name) -> String {
 }
 
 /// Says whether one of the workspace's macros among these words can write a `#[retry]`.
-pub type WritesRetry<'a> = &'a dyn Fn(&[Mention]) -> bool;
+pub type WritesRetry<'a> = &'a dyn Fn(&Mentions) -> bool;
 
 /// A fault for a call that could not be read, if a `#[retry]` may be in `tokens` or come of them.
 ///
@@ -77,7 +77,11 @@ pub fn hidden_retry(
     cause: &str,
     writes_retry: WritesRetry<'_>,
 ) -> Option<Fault> {
-    let words = || Mention::set(tokens::mentions(tokens).chain([Mention::of(&call.name())]));
+    let words = || {
+        mentions::of_tokens(tokens)
+            .chain([Mention::of(&call.name())])
+            .collect()
+    };
     (tokens::retry_attributes(tokens).next().is_some() || writes_retry(&words())).then(|| Fault {
         pos: call.pos,
         reason: format!(
@@ -107,7 +111,7 @@ impl MacroRules {
             .collect();
         Self {
             rules,
-            mentions: Mention::set(tokens::mentions(definition)),
+            mentions: mentions::of_tokens(definition).collect(),
             has_retry: tokens::retry_attributes(definition).next().is_some(),
         }
     }

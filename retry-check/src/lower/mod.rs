@@ -1,23 +1,28 @@
 //! Turns Rust source into owned, `Send` facts. This is the only user of syn.
 //!
-//! A file is lowered in two steps. [`file`] reads its items and only notes where each function
-//! body is and which names it mentions; [`body`] lowers one body when something needs it.
+//! A file is lowered in steps. [`file`] reads its items, and of a function only notes where it is
+//! and which words it mentions. [`facts::Function::head`] and [`body`] lower the rest when
+//! something needs it.
 
 mod attributes;
 mod calls_in_macros;
+mod declarations;
 mod expressions;
 mod fragments;
+mod imports;
 mod inner_items;
 mod item_macros;
 mod items;
 mod lexer;
+mod loop_filter;
 mod macro_rules;
+mod mentions;
 mod name;
 mod outline;
 mod paste;
 mod patterns;
 mod scope;
-mod skeleton;
+
 mod source;
 mod tokens;
 mod types;
@@ -33,8 +38,8 @@ pub use failures::TESTING_LOOP;
 pub use item_macros::{Context, expand_items, foreign_macro_items, included_path};
 pub use items::file;
 pub use macro_rules::MacroRules;
+pub use mentions::{Mention, Mentions, STORING, Uses};
 pub use name::Name;
-pub use outline::{Mention, STORING};
 pub use tokens::dollar_crate_index;
 
 /// Identifies a source file.

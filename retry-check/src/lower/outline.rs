@@ -1,282 +1,316 @@
-//! One fast pass over a file's tokens: where its brackets close, and which words a body mentions.
+//! The tokens of a file or an expansion as a flat list, with each bracket paired.
+//!
+//! Parsing is most of the cost of reading Rust, and little of a workspace matters. The outline is
+//! enough to cut code into pieces, which syn then parses as they are needed.
 
 use std::cell::Cell;
-
 use std::ops::Range;
 
-use super::failures::{self, TESTING_LOOP};
-use super::lexer::{Lexer, Refusal};
+use proc_macro2::TokenStream;
+
+use super::facts::Code;
+use super::lexer::Lexer;
+use super::source::Source;
+use super::tokens::{self, Token};
 use super::weight::{Scale, Shape, TOO_DEEP};
-
-/// The methods that store their last argument in their receiver.
-pub const STORING: [&str; 4] = ["insert", "push", "replace", "set"];
-
-/// The hash of a word. Two words may share one, which only costs a body being read in vain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Mention(u32);
-
-impl Mention {
-    pub fn of(word: &str) -> Self {
-        Self(super::name::hash(word))
-    }
-
-    /// Stands for this word as a field that is assigned to or stored in.
-    pub fn as_written_field(self) -> Self {
-        Self(!self.0)
-    }
-
-    /// Which of `count` buckets it is filed in.
-    pub fn bucket(self, count: usize) -> usize {
-        self.0 as usize % count
-    }
-
-    /// Sorted and without repeats.
-    pub fn set(mentions: impl IntoIterator<Item = Self>) -> Box<[Self]> {
-        let mut mentions: Vec<_> = mentions.into_iter().collect();
-        mentions.sort_unstable();
-        mentions.dedup();
-        mentions.into()
-    }
-}
+use super::{Fault, FileId, Pos};
 
 /// A token that is neither white space nor a comment.
 #[derive(Clone, Copy)]
-pub(super) struct Lexeme {
-    pub(super) shape: Shape,
-    pub(super) start: u32,
-    pub(super) end: u32,
-    /// For an opening bracket, the index of its partner.
-    pub(super) close: u32,
+struct Lexeme {
+    shape: Shape,
+    first_byte: u8,
+    start: u32,
+    end: u32,
+    /// The index after it or, for an opening bracket, after its partner.
+    next: u32,
 }
 
-/// A file's tokens and its outline.
+/// Tokens are given by their index. One past the end is an empty word.
 pub struct Outline<'t> {
-    pub(super) text: &'t str,
-    pub(super) lexemes: Vec<Lexeme>,
-    line_starts: Vec<usize>,
-    /// The line, column and offset last asked for; generated code can be all on one line.
-    cursor: Cell<(u32, u32, usize)>,
+    text: &'t str,
+    /// For an expansion, the token that each lexeme stands for.
+    tokens: Option<&'t [Token]>,
+    lexemes: Vec<Lexeme>,
+    /// The keywords that can begin an item, and those that can begin a loop.
+    item_words: Vec<u32>,
+    loop_words: Vec<u32>,
+    /// The offset that was last located; generated code can be all on one line.
+    cursor: Cell<(usize, Pos)>,
+}
+
+/// Whether a word inside a body can begin an item.
+pub fn starts_item(word: &str) -> bool {
+    matches!(
+        word,
+        "use"
+            | "fn"
+            | "const"
+            | "static"
+            | "struct"
+            | "enum"
+            | "impl"
+            | "trait"
+            | "type"
+            | "mod"
+            | "macro_rules"
+            | "extern"
+            | "lazy_static"
+            | "thread_local"
+    )
 }
 
 impl<'t> Outline<'t> {
-    pub fn scan(text: &'t str) -> Result<Self, Refusal> {
-        let mut lexemes: Vec<Lexeme> = Vec::with_capacity(text.len() / 6);
-        let mut open = Vec::new();
-        let mut scale = Scale::default();
-        let mut lexer = Lexer::new(text);
+    fn empty(text: &'t str, file: FileId, capacity: usize) -> Self {
+        let start = Pos {
+            file,
+            line: 1,
+            ..Pos::default()
+        };
+        Self {
+            text,
+            tokens: None,
+            lexemes: Vec::with_capacity(capacity),
+            item_words: Vec::new(),
+            loop_words: Vec::new(),
+            cursor: Cell::new((0, start)),
+        }
+    }
+
+    pub fn of_file(text: &'t str, file: FileId) -> Result<Self, Fault> {
+        let mut outline = Self::empty(text, file, text.len() / 6);
+        match outline.scan() {
+            Ok(()) => Ok(outline),
+            Err((offset, reason)) => Err(Fault {
+                pos: outline.locate(offset),
+                reason,
+            }),
+        }
+    }
+
+    /// `text` is the tokens' text, joined.
+    pub fn of_tokens(tokens: &'t [Token], text: &'t str) -> Self {
+        let mut outline = Self::empty(text, FileId::default(), tokens.len());
+        outline.tokens = Some(tokens);
+        let mut start = 0;
+        for token in tokens {
+            outline.push(
+                token.shape(),
+                start..start + token.text.len(),
+                token.tree_length(),
+            );
+            start += token.text.len();
+        }
+        outline
+    }
+
+    fn scan(&mut self) -> Result<(), super::lexer::Refusal> {
+        let (mut open, mut scale, mut lexer) =
+            (Vec::new(), Scale::default(), Lexer::new(self.text));
         while let Some((shape, start, end)) = lexer.token()? {
-            let refuse = |reason: &str| Err((start, reason.to_owned()));
             match shape {
-                Shape::Open => open.push(lexemes.len()),
+                Shape::Open => open.push(self.lexemes.len()),
                 Shape::Close { .. } => {
-                    let bytes = text.as_bytes();
+                    let closing = self.text.as_bytes()[start];
                     let pairs = |&index: &usize| {
                         matches!(
-                            (bytes[lexemes[index].start as usize], bytes[start]),
+                            (self.first_byte(index), closing),
                             (b'{', b'}') | (b'(', b')') | (b'[', b']')
                         )
                     };
                     let Some(partner) = open.pop().filter(pairs) else {
-                        return refuse(&format!(
-                            "unexpected closing delimiter `{}`",
-                            &text[start..end]
+                        return Err((
+                            start,
+                            format!("unexpected closing delimiter `{}`", char::from(closing)),
                         ));
                     };
-                    lexemes[partner].close = lexemes.len() as u32;
+                    self.lexemes[partner].next = self.lexemes.len() as u32 + 1;
                 }
                 _ => {}
             }
             if !scale.accept(shape) {
-                return refuse(TOO_DEEP);
+                return Err((start, TOO_DEEP.to_owned()));
             }
-            lexemes.push(Lexeme {
-                shape,
-                start: start as u32,
-                end: end as u32,
-                close: 0,
-            });
+            self.push(shape, start..end, 1);
         }
-        if let Some(&unclosed) = open.last() {
-            return Err((
-                lexemes[unclosed].start as usize,
+        open.pop().map_or(Ok(()), |unclosed| {
+            Err((
+                self.lexemes[unclosed].start as usize,
                 "this delimiter is never closed".to_owned(),
-            ));
-        }
-        let line_starts = std::iter::once(0)
-            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-            .collect();
-        Ok(Self {
-            text,
-            lexemes,
-            line_starts,
-            cursor: Cell::default(),
+            ))
         })
     }
 
-    /// The byte offset of a line (from 1) and column (in characters, from 0).
-    pub fn offset(&self, line: u32, column: u32) -> usize {
-        let (known, start) = match self.cursor.get() {
-            (last_line, known, start) if last_line == line => (known, start),
-            _ => (0, self.line_starts[line as usize - 1]),
-        };
-        let (before, after) = self.text.split_at(start);
-        let distance = column.abs_diff(known) as usize;
-        let offset = if column < known {
-            start
-                - before
-                    .chars()
-                    .rev()
-                    .take(distance)
-                    .map(char::len_utf8)
-                    .sum::<usize>()
-        } else {
-            start
-                + after
-                    .chars()
-                    .take(distance)
-                    .map(char::len_utf8)
-                    .sum::<usize>()
-        };
-        self.cursor.set((line, column, offset));
-        offset
-    }
-
-    /// The words in a range of bytes.
-    pub fn mentions(&self, bytes: Range<usize>) -> impl Iterator<Item = Mention> {
-        let index_of = |byte| {
-            self.lexemes
-                .partition_point(|lexeme| (lexeme.start as usize) < byte)
-        };
-        let indices = index_of(bytes.start)..index_of(bytes.end);
-        let has_testing_loop = self.has_testing_loop(indices.clone());
-        let changed: Vec<_> = indices
-            .clone()
-            .filter(|&index| self.is_written_field(index))
-            .collect();
-        let words = indices
-            .filter(|&index| self.is_name(index))
-            .map(|index| self.word(index).trim_start_matches("r#"));
-        let written = changed
-            .into_iter()
-            .map(|index| Mention::of(self.word(index)).as_written_field());
-        words
-            .chain(has_testing_loop.then_some(TESTING_LOOP))
-            .map(Mention::of)
-            .chain(written)
-    }
-
-    /// Whether the token is the `name` of `.name = ..` or of `.name.push(..)` and its kin.
-    fn is_written_field(&self, index: usize) -> bool {
-        let is = |at: usize, punctuation| {
-            self.lexemes
-                .get(at)
-                .is_some_and(|lexeme| lexeme.shape == Shape::Punct(punctuation))
-        };
-        index > 0
-            && is(index - 1, b'.')
-            && (is(index + 1, b'=') && !is(index + 2, b'=')
-                || is(index + 1, b'.') && STORING.contains(&self.word(index + 2)))
-    }
-
-    /// Whether a loop among these tokens has what a retry needs: a test, and a way out.
-    fn has_testing_loop(&self, indices: Range<usize>) -> bool {
-        let mut index = indices.start;
-        while index < indices.end {
-            let keyword = index;
-            index += 1;
-            if !matches!(self.word(keyword), "loop" | "while" | "for") {
-                continue;
-            }
-            // A block in the loop's head is followed by more of the head.
-            while index < indices.end {
-                let lexeme = self.lexemes[index];
-                let is_brace = self.word(index) == "{";
-                index = self.after(index);
-                if is_brace
-                    && !matches!(
-                        self.word(index),
-                        "{" | "." | "=" | "in" | "else" | "?" | "&" | "|"
-                    )
-                    || matches!(lexeme.shape, Shape::Close { .. })
-                {
-                    break;
-                }
-            }
-            let inside = || keyword..index.min(indices.end);
-            // A macro may be the workspace's, and hold either.
-            let is_macro = |at: usize| {
-                self.word(at + 1) == "!"
-                    && self.is_name(at)
-                    && !failures::is_plain_macro(self.word(at))
-            };
-            let is_exit =
-                |at: usize| matches!(self.word(at), "while" | "break" | "return") || is_macro(at);
-            // Going through a collection is a retry only if its items are ignored or are waits.
-            let is_counted = |at: usize| {
-                self.word(at) == "." && self.word(at + 1) == "."
-                    || self.word(at).starts_with("sleep")
-                    || self.word(at) == "await"
-            };
-            let may_repeat = self.word(keyword) != "for"
-                || self.word(keyword + 1).starts_with('_')
-                || inside().any(|at| {
-                    is_counted(at)
-                        || self.word(at) == "loop"
-                        || self.word(at) == "while"
-                        || self.word(at) == "for" && self.word(at + 1).starts_with('_')
-                });
-            if may_repeat
-                && inside().any(is_exit)
-                && inside().any(|at| self.is_test(at) || is_macro(at))
-            {
-                return true;
+    #[inline]
+    fn push(&mut self, shape: Shape, bytes: Range<usize>, tree_length: usize) {
+        let index = self.lexemes.len() as u32;
+        if matches!(shape, Shape::Name | Shape::PrefixKeyword) {
+            match &self.text[bytes.clone()] {
+                "loop" | "while" | "for" => self.loop_words.push(index),
+                word if starts_item(word) => self.item_words.push(index),
+                _ => {}
             }
         }
-        false
+        self.lexemes.push(Lexeme {
+            shape,
+            first_byte: self.text.as_bytes().get(bytes.start).copied().unwrap_or(0),
+            start: bytes.start as u32,
+            end: bytes.end as u32,
+            next: index + tree_length as u32,
+        });
     }
 
-    fn is_test(&self, index: usize) -> bool {
-        let word = self.word(index);
-        if matches!(word, "outcome" | "res" | "result") {
-            // Lent to something that may judge it.
-            return self.word(index - 1) == "&";
-        }
-        // `return Err(..)` and `=> Ok(..)` make a result, and test none.
-        let is_made = matches!(word, "Ok" | "Err")
-            && matches!(self.word(index - 1), "return" | "break" | ">" | "=");
-        matches!(self.lexemes[index].shape, Shape::Name | Shape::Literal)
-            && !is_made
-            && failures::can_test(word)
+    pub fn all(&self) -> Range<usize> {
+        0..self.lexemes.len()
     }
 
-    pub(super) fn word(&self, index: usize) -> &'t str {
+    pub fn word(&self, index: usize) -> &'t str {
         self.lexemes.get(index).map_or("", |lexeme| {
             &self.text[lexeme.start as usize..lexeme.end as usize]
         })
     }
 
-    /// The index after the token or the group at `index`.
-    pub(super) fn after(&self, index: usize) -> usize {
-        let lexeme = self.lexemes[index];
-        if lexeme.shape == Shape::Open {
-            lexeme.close as usize + 1
-        } else {
-            index + 1
-        }
-    }
-
-    /// The index after the group at `index`, if one with this bracket starts there.
-    pub(super) fn end_of_tree(&self, index: usize, bracket: &str) -> usize {
-        if self.word(index) == bracket {
-            self.lexemes[index].close as usize + 1
-        } else {
-            index
-        }
-    }
-
-    pub(super) fn is_name(&self, index: usize) -> bool {
+    pub fn first_byte(&self, index: usize) -> u8 {
         self.lexemes
             .get(index)
-            .is_some_and(|lexeme| lexeme.shape == Shape::Name)
+            .map_or(0, |lexeme| lexeme.first_byte)
     }
+
+    pub fn shape(&self, index: usize) -> Shape {
+        self.lexemes
+            .get(index)
+            .map_or(Shape::Close { brace: true }, |lexeme| lexeme.shape)
+    }
+
+    pub fn is_name(&self, index: usize) -> bool {
+        matches!(self.shape(index), Shape::Name)
+    }
+
+    pub fn is_open(&self, index: usize) -> bool {
+        matches!(self.shape(index), Shape::Open)
+    }
+
+    pub fn is_punct(&self, index: usize, punctuation: u8) -> bool {
+        self.first_byte(index) == punctuation
+    }
+
+    /// Whether `::` starts here.
+    pub fn is_colons(&self, index: usize) -> bool {
+        self.is_punct(index, b':') && self.is_punct(index + 1, b':')
+    }
+
+    /// The index after the token or the group at `index`.
+    pub fn after(&self, index: usize) -> usize {
+        self.lexemes
+            .get(index)
+            .map_or(index + 1, |lexeme| lexeme.next as usize)
+    }
+
+    /// What lies between the bracket at `open` and its partner.
+    pub fn inside(&self, open: usize) -> Range<usize> {
+        open + 1..self.after(open) - 1
+    }
+
+    /// The start of each outermost token or group.
+    pub fn trees(&self, indices: Range<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(indices.start), |&at| Some(self.after(at)))
+            .take_while(move |&at| at < indices.end)
+    }
+
+    pub fn may_have_item(&self, indices: Range<usize>) -> bool {
+        among(&self.item_words, indices).next().is_some()
+    }
+
+    pub fn loop_words(&self, indices: Range<usize>) -> impl Iterator<Item = usize> {
+        among(&self.loop_words, indices)
+    }
+
+    /// Where a token starts, or for one past the end where the last does.
+    pub fn pos(&self, index: usize) -> Pos {
+        let index = index.min(self.lexemes.len() - 1);
+        match self.tokens {
+            Some(tokens) => tokens[index].pos,
+            None => self.locate(self.lexemes[index].start as usize),
+        }
+    }
+
+    fn locate(&self, offset: usize) -> Pos {
+        let (known, mut pos) = self.cursor.get();
+        let characters = |bytes: Range<usize>| self.text[bytes].chars().count() as u32;
+        let between = known.min(offset)..known.max(offset);
+        let lines =
+            memchr::memchr_iter(b'\n', &self.text.as_bytes()[between.clone()]).count() as u32;
+        pos.line = if offset < known {
+            pos.line - lines
+        } else {
+            pos.line + lines
+        };
+        pos.column = match lines {
+            0 if offset < known => pos.column - characters(between),
+            0 => pos.column + characters(between),
+            _ => characters(self.text[..offset].rfind('\n').map_or(0, |at| at + 1)..offset),
+        };
+        self.cursor.set((offset, pos));
+        pos
+    }
+
+    fn bytes(&self, indices: Range<usize>) -> Range<usize> {
+        match self.lexemes.get(indices) {
+            Some(all @ [first, ..]) => first.start as usize..all[all.len() - 1].end as usize,
+            _ => 0..0,
+        }
+    }
+
+    /// A copy of some tokens, to be parsed later.
+    pub fn code(&self, indices: Range<usize>) -> Code {
+        match self.tokens {
+            Some(tokens) => Code::Tokens(tokens[indices].into()),
+            None => Code::Text(
+                self.text[self.bytes(indices.clone())].into(),
+                self.pos(indices.start),
+            ),
+        }
+    }
+
+    /// Some stretches of tokens, in order, ready for syn. What lies between tokens is left out,
+    /// since a doc comment would become several more, but each keeps its line and column.
+    pub fn lex(&self, stretches: &[Range<usize>]) -> Result<(Source, TokenStream), Fault> {
+        let indices = stretches.iter().cloned().flatten();
+        if let Some(tokens) = self.tokens {
+            return Source::of_tokens(indices.map(|index| tokens[index]).collect());
+        }
+        let first = indices.clone().next().unwrap_or_default();
+        let (mut text, mut copied) = (String::new(), self.bytes(first..first + 1).start);
+        for lexeme in indices.map(|index| self.lexemes[index]) {
+            let mut lines = self.text[copied..lexeme.start as usize].split('\n');
+            let last = lines.next_back().unwrap_or_default();
+            text.extend(lines.map(|_| '\n').chain(last.chars().map(|_| ' ')));
+            copied = lexeme.end as usize;
+            text.push_str(&self.text[lexeme.start as usize..copied]);
+        }
+        Source::of_text(&text, self.pos(first))
+    }
+
+    /// Some tokens, for a macro to rearrange.
+    pub fn capture(&self, indices: Range<usize>) -> Result<Vec<Token>, Fault> {
+        match self.tokens {
+            Some(tokens) => Ok(tokens[indices].to_vec()),
+            None => self
+                .lex(&[indices])
+                .map(|(source, stream)| tokens::capture(stream, &source)),
+        }
+    }
+
+    pub fn expected<T>(&self, what: &str, index: usize) -> Result<T, Fault> {
+        Err(Fault {
+            pos: self.pos(index),
+            reason: format!("expected {what}"),
+        })
+    }
+}
+
+fn among(sorted: &[u32], indices: Range<usize>) -> impl Iterator<Item = usize> {
+    let first = sorted.partition_point(|&index| (index as usize) < indices.start);
+    let later = sorted[first..].iter().map(|&index| index as usize);
+    later.take_while(move |&index| index < indices.end)
 }

@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 
 use proc_macro2::{Ident, Span, TokenStream};
 
+use super::facts::Code;
 use super::tokens::Token;
 use super::weight::{Scale, TOO_DEEP};
 use super::{Fault, Name, Pos};
@@ -95,8 +96,15 @@ impl Source {
         }
     }
 
+    /// The tokens from one span to another, with both, for a source of tokens.
+    pub fn tokens_between(&self, first: Span, last: Span) -> &[Token] {
+        self.tokens()
+            .get(self.token_index(first)..=self.token_index(last))
+            .unwrap_or_default()
+    }
+
     /// The index of the token at `span`, for a source of tokens.
-    pub fn token_index(&self, span: Span) -> usize {
+    fn token_index(&self, span: Span) -> usize {
         let Self::Tokens(_, first_on_line) = self else {
             return 0;
         };
@@ -111,6 +119,15 @@ impl Source {
         Fault {
             pos: self.pos(error.span()),
             reason: error.to_string(),
+        }
+    }
+}
+
+impl Code {
+    pub(super) fn lex(&self) -> Result<(Source, TokenStream), Fault> {
+        match self {
+            Self::Text(text, start) => Source::of_text(text, *start),
+            Self::Tokens(tokens) => Source::of_tokens(tokens.to_vec()),
         }
     }
 }

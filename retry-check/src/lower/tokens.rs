@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 use super::source::{Source, intern};
 use super::weight::Shape;
-use super::{Mention, Name, Pos};
+use super::{Name, Pos};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -142,21 +142,6 @@ pub fn contents(tree: &[Token]) -> Option<&[Token]> {
         [open, inside @ .., _] if open.tree_length() == tree.len() => Some(inside),
         _ => None,
     }
-}
-
-pub fn mentions(tokens: &[Token]) -> impl Iterator<Item = Mention> {
-    let words = tokens.iter().filter(|token| token.kind == Kind::Word);
-    let has_loop = tokens
-        .iter()
-        .any(|token| token.is("loop") || token.is("while") || token.is("for"));
-    let fields = tokens
-        .windows(2)
-        .filter(|pair| pair[0].is("."))
-        .map(|pair| Mention::of(&pair[1].text).as_written_field());
-    words
-        .map(|token| Mention::of(token.text.trim_start_matches("r#")))
-        .chain(fields)
-        .chain(has_loop.then(|| Mention::of(super::TESTING_LOOP)))
 }
 
 /// Each `#[retry(policy = ..)]` among the tokens, by the index of its `#`.

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use super::catalogued::any_matches;
 use crate::catalogue::Entry;
 use crate::graph::{CallGraph, Words};
-use crate::lower::Name;
-use crate::lower::facts::{Generics, Path, TypeRef};
+use crate::lower::facts::{Generics, Head, Path, TypeRef};
+use crate::lower::{Mention, Mentions, Name, Uses};
 use crate::resolve::names::{
     Container, Def, Definitions, Function, Glob, ModuleId, Namespace, Target,
 };
@@ -25,6 +25,8 @@ pub struct Carriers<'a> {
     foreign: FxHashSet<Name>,
     /// The workspace's aliases, newtypes and traits that stand for a client.
     own: FxHashSet<Name>,
+    /// Those of both kinds, as a signature would mention them.
+    in_signature: Mentions,
     /// Those, and the fields and functions that give a client.
     words: Option<Words>,
 }
@@ -37,6 +39,7 @@ impl<'a> Carriers<'a> {
             entries,
             foreign: FxHashSet::default(),
             own: FxHashSet::default(),
+            in_signature: Mentions::default(),
             words: None,
         };
         if carriers.entries.is_empty() {
@@ -51,6 +54,10 @@ impl<'a> Carriers<'a> {
                 break;
             }
         }
+        let types = carriers.foreign.iter().chain(&carriers.own);
+        carriers.in_signature = types
+            .map(|name| Mention::new(name, Uses::IN_SIGNATURE))
+            .collect();
         let fields = names.adts.par_iter().flat_map_iter(|adt| {
             let holding = adt
                 .facts
@@ -70,8 +77,10 @@ impl<'a> Carriers<'a> {
             })
         });
         let functions = names.functions.par_iter().filter(|function| {
-            carriers.is_in(&function.facts.output, function.module)
-                || carriers.is_handed_to_closure(function)
+            carriers.head_of(function).is_some_and(|head| {
+                carriers.is_in(&head.output, function.module)
+                    || carriers.is_handed_to_closure(head, function.module)
+            })
         });
         let given: Vec<_> = fields
             .chain(functions.map(|function| function.name))
@@ -83,20 +92,28 @@ impl<'a> Carriers<'a> {
                     .chain(&carriers.foreign)
                     .chain(&carriers.own)
                     .map(|name| name.as_str()),
+                Uses::IN_BODY,
             ),
         );
         carriers
     }
 
     pub fn reach(&self, function: &Function) -> bool {
-        let (facts, module) = (&function.facts, function.module);
+        let module = function.module;
+        let is_in_head = |head: &Head| {
+            head.parameters.iter().any(|ty| self.is_in(ty, module))
+                || self.is_in_bounds(&head.generics, module)
+        };
         let is_in_impl = || matches!(function.container, Container::Impl(id) if self.is_in(&self.names[id].self_type, module) || self.is_in_bounds(&self.names[id].generics, module));
         self.words.as_ref().is_some_and(|words| {
-            words.are_in(function)
-                || facts.parameters.iter().any(|ty| self.is_in(ty, module))
-                || self.is_in_bounds(&facts.generics, module)
-                || is_in_impl()
+            words.are_in(function) || self.head_of(function).is_some_and(is_in_head) || is_in_impl()
         })
+    }
+
+    /// The function's head, unless its words show that no client is in it.
+    fn head_of<'f>(&self, function: &'f Function) -> Option<&'f Head> {
+        (self.in_signature.meet(&function.facts.mentions) || self.has_client_glob(function.module))
+            .then(|| function.facts.head())
     }
 
     fn foreign_names(&self) -> FxHashSet<Name> {
@@ -192,11 +209,9 @@ impl<'a> Carriers<'a> {
             .collect()
     }
 
-    fn is_handed_to_closure(&self, function: &Function) -> bool {
-        let in_bounds =
-            |ty: &TypeRef| matches!(ty, TypeRef::Bounds(_)) && self.is_in(ty, function.module);
-        self.is_in_bounds(&function.facts.generics, function.module)
-            || function.facts.parameters.iter().any(in_bounds)
+    fn is_handed_to_closure(&self, head: &Head, module: ModuleId) -> bool {
+        let in_bounds = |ty: &TypeRef| matches!(ty, TypeRef::Bounds(_)) && self.is_in(ty, module);
+        self.is_in_bounds(&head.generics, module) || head.parameters.iter().any(in_bounds)
     }
 
     fn is_in_bounds(&self, generics: &Generics, module: ModuleId) -> bool {
@@ -216,8 +231,8 @@ impl<'a> Carriers<'a> {
         }
     }
 
-    /// Whether a glob import could bring in a client's type under this name.
-    fn is_patterned(&self, name: Name, module: ModuleId) -> bool {
+    /// Whether a glob import could bring in a client's type under any name that fits a pattern.
+    fn has_client_glob(&self, module: ModuleId) -> bool {
         let is_client_glob = |glob: &Glob| {
             glob.path
                 .segments
@@ -225,10 +240,6 @@ impl<'a> Carriers<'a> {
                 .is_some_and(|first| self.foreign.contains(&first.name))
         };
         self.names[module].globs.iter().any(is_client_glob)
-            && self
-                .entries
-                .iter()
-                .any(|entry| any_matches(&entry.types, &name))
     }
 
     fn is_in_path(&self, path: &Path, module: ModuleId) -> bool {
@@ -248,7 +259,7 @@ impl<'a> Carriers<'a> {
                 .segments
                 .iter()
                 .any(|segment| self.foreign.contains(&segment.name))
-                || self.is_patterned(path.name(), module))
+                || self.has_client_glob(module))
                 && self
                     .names
                     .resolve(module, path, Namespace::Type)

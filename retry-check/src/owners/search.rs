@@ -10,7 +10,7 @@ use super::{Basis, Form, Owners, Placed, Site, Sites, attribute, catalogued, loo
 use crate::analysis::{Attempts, Owner, OwnerKind, Place, UnknownPolicy};
 use crate::catalogue::{Catalogue, Entry};
 use crate::graph::{Call, CallGraph, Reach, Words};
-use crate::lower::{Pos, TESTING_LOOP};
+use crate::lower::{Pos, TESTING_LOOP, Uses};
 use crate::resolve::names::{FnId, Function};
 use crate::workspace::{PackageId, Workspace};
 
@@ -42,7 +42,7 @@ pub fn find<'a>(
     let search = Search {
         workspace,
         graph,
-        loop_words: graph.words([TESTING_LOOP]),
+        loop_words: graph.words([TESTING_LOOP], Uses::IN_BODY),
         carriers: Carriers::find(graph, clients.collect()),
         entries,
         sought,
@@ -165,7 +165,7 @@ fn entries_in_use<'a>(graph: &CallGraph, by_package: &[Vec<&'a Entry>]) -> Vec<S
         }
     }
     let is_written = |word: &str| {
-        let words = graph.words([word]);
+        let words = graph.words([word], Uses::IN_BODY);
         graph
             .program
             .names()
@@ -189,7 +189,7 @@ fn entries_in_use<'a>(graph: &CallGraph, by_package: &[Vec<&'a Entry>]) -> Vec<S
             .chain(holders)
             .chain(entry.awaited.then_some("await"));
         // A client's patterns are narrowed by its carriers instead.
-        (!is_open).then(|| graph.words(names))
+        (!is_open).then(|| graph.words(names, Uses::IN_BODY))
     };
     entries
         .into_iter()
@@ -233,7 +233,7 @@ impl<'a> Search<'a, '_> {
                 entry.layers.iter().any(|layer| {
                     layer
                         .words()
-                        .all(|word| self.graph.words([word]).are_in(function))
+                        .all(|word| self.graph.words([word], Uses::IN_BODY).are_in(function))
                 })
             };
             mentioned.retain(|entry| {

@@ -1,12 +1,13 @@
 //! Everything that the attempts of owners can run, kept only where it leads to an owner.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edges::{Edge, Key, descend, expand, operations};
 use super::setting::MAX_FORKS;
 use crate::analysis::{Attempts, Step};
-use crate::graph::Instance;
+use crate::graph::{Call, Instance};
+use crate::lower::Uses;
 use crate::lower::tree::Expr;
 use crate::owners::{Attempt, Owners};
 use crate::resolve::names::FnId;
@@ -15,7 +16,7 @@ use crate::resolve::types::Ty;
 /// A depth of types, and how many instances with deeper ones a function may have. Beyond that a
 /// type is growing through recursion, and the open instance, which reaches all that they do,
 /// stands in. Recursion that wraps in several ways multiplies long before it gets deep.
-const MAX_DEEP_INSTANCES: [(u32, u32); 2] = [(8, 256), (3, 16_384)];
+const MAX_DEEP_INSTANCES: [(u32, usize); 2] = [(8, 256), (3, 16_384)];
 
 /// Each call that is written adds this many to those limits: a function, its attempt, its closures.
 const KEYS_PER_CALL: usize = 4;
@@ -26,7 +27,8 @@ pub struct Network {
     pub edges: Vec<Vec<Edge<usize>>>,
     pub unresolved: Vec<Step>,
     index: FxHashMap<Key, usize>,
-    deep_instances: FxHashMap<(FnId, u32), u32>,
+    /// How many there are of a function beyond a depth, and the calls that made them.
+    deep_instances: FxHashMap<(FnId, u32), (usize, FxHashSet<Call>)>,
 }
 
 impl Network {
@@ -40,7 +42,7 @@ impl Network {
         // Only what a `#[retry]` is concerned in is followed through any number of forks.
         let roots = attempts.into_iter().chain(timeouts(owners)).map(|key| {
             (
-                network.intern(owners, key),
+                network.intern(owners, key, None),
                 if has_attributes { None } else { Some(0) },
             )
         });
@@ -64,7 +66,10 @@ impl Network {
                 let edges = expansion
                     .edges
                     .into_iter()
-                    .map(|edge| edge.map(|key| network.intern(owners, key)))
+                    .map(|edge| {
+                        let call = edge.call;
+                        edge.map(|key| network.intern(owners, key, Some(call)))
+                    })
                     .collect();
                 network.edges[node] = edges;
                 network.unresolved.extend(expansion.unresolved);
@@ -101,19 +106,22 @@ impl Network {
         self.index.get(key).copied()
     }
 
-    fn intern(&mut self, owners: &Owners<'_>, mut key: Key) -> usize {
+    /// `call` is what leads to the key, unless it is a root.
+    fn intern(&mut self, owners: &Owners<'_>, mut key: Key, call: Option<Call>) -> usize {
         if let Some(node) = self.node(&key) {
             return node;
         }
-        let Instance { function, generics } = key.instance().clone();
+        let Instance { function, generics } = key.instance();
         let depth = generics.iter().map(Ty::depth).max().unwrap_or(0);
-        if let Some(&(deep, limit)) = MAX_DEEP_INSTANCES.iter().find(|(deep, _)| depth > *deep) {
-            let count = self.deep_instances.entry((function, deep)).or_default();
+        if let Some(&(deep, limit)) = MAX_DEEP_INSTANCES.iter().find(|(deep, _)| depth > *deep)
+            && let Some(call) = call
+        {
+            let (count, calls) = self.deep_instances.entry((*function, deep)).or_default();
             *count += 1;
             // Instances that come from many calls, as a helper's do, are no sign of growth.
-            let written = || KEYS_PER_CALL * owners.graph.callers(function).len();
-            if *count > limit && (*count - limit) as usize > written() {
-                *key.instance_mut() = owners.graph.open_instance(function);
+            calls.insert(call);
+            if *count > limit + KEYS_PER_CALL * calls.len() {
+                *key.instance_mut() = owners.graph.open_instance(*function);
             }
         }
         let next = self.keys.len();
@@ -234,7 +242,7 @@ fn timeouts(owners: &Owners<'_>) -> Vec<Key> {
     }) {
         return Vec::new();
     }
-    let words = graph.words(["timeout", "timeout_at"]);
+    let words = graph.words(["timeout", "timeout_at"], Uses::APPLIED);
     let functions: Vec<_> = program
         .names()
         .written_functions()

@@ -88,12 +88,7 @@ impl Inferrer<'_> {
                     self.solver.output_of(key, &left, &right)
                 };
                 let is_own = matches!(left.without_references().kind(), Kind::Adt(_));
-                let output = |name| {
-                    is_own
-                        .then(|| overloaded(name))
-                        .flatten()
-                        .unwrap_or(left)
-                };
+                let output = |name| is_own.then(|| overloaded(name)).flatten().unwrap_or(left);
                 match operator {
                     Operator::Add => output("Add"),
                     Operator::Subtract => output("Sub"),

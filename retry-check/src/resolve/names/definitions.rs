@@ -1,7 +1,9 @@
 //! Every crate, module and item that was read.
 
 use std::ops::{Index, IndexMut};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
+
+use fixedbitset::FixedBitSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -101,6 +103,8 @@ pub struct Crate {
     pub externs: FxHashMap<Name, Def>,
     /// The crates named by `#[macro_use] extern crate`.
     pub macro_imports: Vec<Def>,
+    /// By [`CrateId`]: itself, and what it depends on directly or not.
+    pub(super) dependencies: OnceLock<FixedBitSet>,
 }
 
 /// A module, or a block that declares items.
@@ -236,6 +240,27 @@ impl Definitions {
 
     pub fn crate_of(&self, function: FnId) -> &Crate {
         &self[self[self[function].module].krate]
+    }
+
+    /// Whether the crate of `user` can come by a type or a function that `home` defines.
+    pub fn depends_on(&self, user: ModuleId, home: ModuleId) -> bool {
+        let krate = self[user].krate;
+        let all = self[krate].dependencies.get_or_init(|| {
+            let (mut all, mut pending) = (
+                FixedBitSet::with_capacity(self.crates.len()),
+                vec![PRELUDE, krate],
+            );
+            while let Some(next) = pending.pop() {
+                if !all.put(next.0 as usize) {
+                    pending.extend(self[next].externs.values().filter_map(|def| match def {
+                        Def::Module(root) => Some(self[*root].krate),
+                        _ => None,
+                    }));
+                }
+            }
+            all
+        });
+        all.contains(self[home].krate.0 as usize)
     }
 
     /// `module` and those around it, innermost first.

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::{Def, Definitions, Defs, FnId, MacroId, ModuleId, Namespace};
 use crate::lower::facts::Path;
-use crate::lower::{MacroScope, Mention, Name, Pos, ResolvedMacro};
+use crate::lower::{MacroScope, Mention, Mentions, Name, Pos, ResolvedMacro};
 
 /// The macros that the body of one function sees.
 pub struct MacrosOf<'d>(pub &'d Definitions, pub FnId);
@@ -29,23 +29,22 @@ impl MacroScope for MacrosOf<'_> {
         })
     }
 
-    fn writes_retry(&self, words: &[Mention]) -> bool {
+    fn writes_retry(&self, words: &Mentions) -> bool {
         self.0.writes_retry(words)
     }
 }
 
 impl Definitions {
-    /// Whether a macro named by one of the sorted `words` has a `#[retry]`, or calls one that has.
-    pub(super) fn writes_retry(&self, words: &[Mention]) -> bool {
+    /// Whether a macro named by one of the `words` has a `#[retry]`, or calls one that has.
+    pub(super) fn writes_retry(&self, words: &Mentions) -> bool {
         let (mut pending, mut others): (Vec<_>, Vec<_>) =
             self.macros.iter().partition(|it| it.rules.has_retry);
         while let Some(writer) = pending.pop() {
             let name = Mention::of(&writer.name);
-            if words.binary_search(&name).is_ok() {
+            if words.has(name) {
                 return true;
             }
-            pending
-                .extend(others.extract_if(.., |it| it.rules.mentions.binary_search(&name).is_ok()));
+            pending.extend(others.extract_if(.., |it| it.rules.mentions.has(name)));
         }
         false
     }

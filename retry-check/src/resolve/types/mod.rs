@@ -11,6 +11,6 @@ mod written;
 pub use probe::Member;
 pub use signatures::Signature;
 pub use solver::{Fit, Solver};
-pub use table::Types;
+pub use table::{Header, Types};
 pub use ty::{Kind, Lineage, TraitKey, Ty};
 pub use written::TypeScope;

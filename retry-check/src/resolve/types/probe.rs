@@ -38,7 +38,12 @@ impl Solver<'_> {
             let object = Ty::new(Kind::Dyn, self.bounds_of(last));
             steps.extend((!self.types.impls_for(&object).is_empty()).then_some(object));
         }
-        let takes_self = |member: &Member| self.types.names[member.functions[0]].facts.has_receiver;
+        let takes_self = |member: &Member| {
+            self.types.names[member.functions[0]]
+                .facts
+                .head()
+                .has_receiver
+        };
         let values = || {
             steps
                 .iter()
@@ -295,7 +300,7 @@ impl Solver<'_> {
         let candidates = traits.iter().filter_map(|&id| {
             let mut member = self.of_trait(id, name, &Ty::UNKNOWN, &[])?;
             let function = member.functions[0];
-            let declared = types.signature(function).parameters.first().filter(|_| types.names[function].facts.has_receiver)?;
+            let declared = types.signature(function).parameters.first().filter(|_| types.names[function].facts.head().has_receiver)?;
             if self.unify(declared, receiver, &mut member.generics) != Fit::Yes {
                 return None;
             }

@@ -54,7 +54,7 @@ impl Types {
 
     fn read_signature(&self, id: FnId) -> Signature {
         let function = &self.names[id];
-        let facts = &function.facts;
+        let (facts, head) = (&function.facts, function.facts.head());
         let (mut generics, self_type, mut predicates) = match function.container {
             Container::Module => (Vec::new(), Ty::UNKNOWN, Vec::new()),
             Container::Impl(block) => {
@@ -79,7 +79,7 @@ impl Types {
             }
         };
         let inherited = generics.len();
-        generics.extend(facts.generics.names());
+        generics.extend(head.generics.names());
         let scope = TypeScope {
             names: &self.names,
             module: function.module,
@@ -89,7 +89,7 @@ impl Types {
         if let Container::Trait(owner) = function.container {
             predicates.extend(scope.predicates(&self.names[owner].generics));
         }
-        predicates.extend(scope.predicates(&facts.generics));
+        predicates.extend(scope.predicates(&head.generics));
 
         let mut count = generics.len() as u32;
         let mut make_generic = |dynamic: &Ty| {
@@ -99,19 +99,18 @@ impl Types {
             parameter
         };
         let parameters =
-            facts
-                .parameters
+            head.parameters
                 .iter()
                 .enumerate()
                 .map(|(index, written)| match scope.ty(written) {
-                    receiver if index == 0 && facts.has_receiver => receiver,
+                    receiver if index == 0 && head.has_receiver => receiver,
                     ty => ty.replace_dyns(&mut make_generic),
                 });
         let parameters = parameters.collect();
 
         lift_inner_bounds(&mut predicates);
 
-        let mut output = scope.ty(&facts.output);
+        let mut output = scope.ty(&head.output);
         if let Container::Impl(block) = function.container
             && matches!(self_type.kind(), Kind::Adt(_))
             && let Some(bound) = &self.header(block).bound

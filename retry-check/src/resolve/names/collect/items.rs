@@ -42,23 +42,22 @@ impl Collector<'_> {
                 return self.definitions[id].functions.push((name, function));
             }
             (ItemKind::Function(facts), Container::Trait(id)) => {
-                let function = self.add_function(scope, (name, pos, visible_in), facts);
+                let function = self.add_function(scope, (name, pos, None), facts);
                 return self.definitions[id].functions.push((name, function));
             }
             (ItemKind::Alias(alias), Container::Impl(id)) => {
-                return definitions[id].types.push((name, alias.1));
+                return definitions[id].types.push((name, alias.ty));
             }
-            (ItemKind::AssociatedType(bounds), Container::Trait(id)) => {
-                return definitions[id].types.push((name, bounds));
+            (ItemKind::Alias(alias), Container::Trait(id)) => {
+                return definitions[id].types.push((name, alias.bounds));
             }
-            (ItemKind::AssociatedType(_), _) => return,
             (ItemKind::Alias(alias), _) => Def::Alias(AliasId(push(
                 &mut definitions.aliases,
                 Alias {
                     name,
                     module,
-                    generics: alias.0,
-                    ty: alias.1,
+                    generics: alias.generics,
+                    ty: alias.ty,
                 },
             ))),
             (ItemKind::Adt(facts), _) => {

@@ -99,6 +99,7 @@ impl Collector<'_> {
             is_edition_2015: details.is_some_and(|package| package.edition == 2015),
             externs: externs.into_iter().collect(),
             macro_imports: Vec::new(),
+            dependencies: Default::default(),
         });
         Scope {
             module: root,

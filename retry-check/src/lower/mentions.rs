@@ -1,0 +1,195 @@
+//! The words of a piece of code and how it uses each, found without parsing it.
+
+use std::ops::{BitOr, Range};
+
+use super::failures::TESTING_LOOP;
+use super::outline::Outline;
+use super::tokens::{Kind, Token};
+
+/// The methods that store their last argument in their receiver.
+pub const STORING: [&str; 4] = ["insert", "push", "replace", "set"];
+
+/// The ways in which code uses a word, as a set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Uses(u32);
+
+impl Uses {
+    /// As a method. Each bit is a number of arguments: none, one, two, and more.
+    pub const METHOD: Self = Self(0b1111);
+    /// After a dot, and not called.
+    pub const FIELD: Self = Self(1 << 4);
+    /// As a field that is assigned to or stored in.
+    pub const WRITTEN: Self = Self(1 << 5);
+    /// As the end of a path that is called, or that a brace follows.
+    pub const APPLIED: Self = Self(1 << 6);
+    /// As any other part of a path, or as a local or a key.
+    pub const NAMED: Self = Self(1 << 7);
+    /// In any of those ways.
+    pub const IN_BODY: Self = Self((1 << 8) - 1);
+    pub const IN_SIGNATURE: Self = Self(1 << 8);
+    const BITS: u32 = 9;
+
+    /// As a method with this many arguments besides its receiver.
+    pub fn method(arguments: usize) -> Self {
+        Self(1 << arguments.min(3))
+    }
+}
+
+impl BitOr for Uses {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// The hash of a word, and its uses. Two words may share one, which only costs a body being read
+/// in vain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Mention(u32);
+
+impl Mention {
+    /// The word, used anywhere in a body.
+    pub fn of(word: &str) -> Self {
+        Self::new(word, Uses::IN_BODY)
+    }
+
+    pub fn new(word: &str, uses: Uses) -> Self {
+        let word = word.strip_prefix("r#").unwrap_or(word);
+        Self(super::name::hash(word) << Uses::BITS | uses.0)
+    }
+
+    /// Identifies the word, whatever its uses.
+    pub fn word(self) -> u32 {
+        self.0 >> Uses::BITS
+    }
+
+    /// Whether both are of one word and have a use in common.
+    pub fn meets(self, other: Self) -> bool {
+        self.word() == other.word() && (self.0 & other.0) << (u32::BITS - Uses::BITS) != 0
+    }
+}
+
+/// A set of words, each with all of its uses.
+#[derive(Debug, Default)]
+pub struct Mentions(Box<[Mention]>);
+
+impl FromIterator<Mention> for Mentions {
+    fn from_iter<All: IntoIterator<Item = Mention>>(all: All) -> Self {
+        let mut all = Vec::from_iter(all);
+        all.sort_unstable();
+        all.dedup_by(|later, earlier| {
+            let is_same = later.word() == earlier.word();
+            earlier.0 |= if is_same { later.0 } else { 0 };
+            is_same
+        });
+        Self(all[..].into())
+    }
+}
+
+impl Mentions {
+    pub fn all(&self) -> &[Mention] {
+        &self.0
+    }
+
+    /// Whether the word is used in one of the ways that `wanted` lists.
+    pub fn has(&self, wanted: Mention) -> bool {
+        let found = self
+            .0
+            .binary_search_by_key(&wanted.word(), |own| own.word());
+        found.is_ok_and(|index| self.0[index].meets(wanted))
+    }
+
+    pub fn meet(&self, other: &Self) -> bool {
+        let (fewer, more) = if self.0.len() < other.0.len() {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        fewer.0.iter().any(|&mention| more.has(mention))
+    }
+}
+
+/// The words of a macro, which can come to be used in any way.
+pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
+    let words = tokens.iter().filter(|token| token.kind == Kind::Word);
+    let has_loop = tokens
+        .iter()
+        .any(|token| token.is("loop") || token.is("while") || token.is("for"));
+    words
+        .map(|token| Mention::of(&token.text))
+        .chain(has_loop.then(|| Mention::of(TESTING_LOOP)))
+}
+
+impl Outline<'_> {
+    /// The words among the tokens of a function's signature and body.
+    pub(super) fn mentions(&self, signature: Range<usize>, body: Range<usize>) -> Vec<Mention> {
+        let mut found = Vec::with_capacity((signature.len() + body.len()) / 2);
+        let names = signature.filter(|&index| self.is_name(index));
+        found.extend(names.map(|index| Mention::new(self.word(index), Uses::IN_SIGNATURE)));
+        found.extend(
+            self.has_testing_loop(body.clone())
+                .then(|| Mention::of(TESTING_LOOP)),
+        );
+        let mut end_of_macro = 0;
+        // Most words are repeats, which are quicker to drop here than to sort.
+        let mut recent = [Mention::default(); 64];
+        for index in body.filter(|&index| self.is_name(index)) {
+            let uses = match self.uses(index) {
+                _ if index < end_of_macro && !self.is_punct(index.wrapping_sub(1), b'.') => {
+                    Uses::IN_BODY
+                }
+                Uses::FIELD if index < end_of_macro => Uses::IN_BODY,
+                uses => uses,
+            };
+            if self.is_punct(index + 1, b'!') && self.is_open(index + 2) {
+                end_of_macro = end_of_macro.max(self.after(index + 2));
+            }
+            let mention = Mention::new(self.word(index), uses);
+            if std::mem::replace(&mut recent[mention.word() as usize % 64], mention) != mention {
+                found.push(mention);
+            }
+        }
+        found
+    }
+
+    fn uses(&self, index: usize) -> Uses {
+        let is = |ahead: isize, punctuation| {
+            self.is_punct(index.wrapping_add_signed(ahead), punctuation)
+        };
+        let has_turbofish = is(1, b':') && is(2, b':') && is(3, b'<');
+        let next = self.first_byte(index + 1);
+        // The end of a range follows a dot too.
+        if !is(-1, b'.') || is(-2, b'.') {
+            return match next {
+                b'(' => Uses::APPLIED,
+                // In `if x == Unit {` the brace is not its own.
+                _ if next == b'{' || has_turbofish => Uses::APPLIED | Uses::NAMED,
+                _ => Uses::NAMED,
+            };
+        }
+        match next {
+            b'(' => self.method_arguments(index + 1),
+            _ if has_turbofish => Uses::METHOD,
+            b'=' if !is(2, b'=') => Uses::FIELD | Uses::WRITTEN,
+            b'.' if STORING.contains(&self.word(index + 2)) => Uses::FIELD | Uses::WRITTEN,
+            _ => Uses::FIELD,
+        }
+    }
+
+    /// How many arguments the brackets that open here may hold.
+    fn method_arguments(&self, open: usize) -> Uses {
+        let inside = self.inside(open);
+        let (mut count, mut is_unsure) = (usize::from(!inside.is_empty()), false);
+        for index in self.trees(inside.clone()) {
+            match self.first_byte(index) {
+                b',' if index + 1 < inside.end => count += 1,
+                // A closure's parameters and a list of types have commas of their own.
+                b'|' | b'<' => is_unsure = true,
+                _ => {}
+            }
+        }
+        let fewer = (1..count.min(3)).filter(|_| is_unsure).map(Uses::method);
+        fewer.fold(Uses::method(count), Uses::bitor)
+    }
+}
