@@ -68,14 +68,16 @@ impl CallPattern {
             .filter(|word| !word.contains('*'))
     }
 
+    /// The type that it names, if any. Modules do not count: re-exports make them unreliable.
+    pub fn holding_type(&self) -> Option<&str> {
+        self.holder
+            .as_deref()
+            .filter(|own| !own.starts_with(char::is_lowercase))
+    }
+
     /// Whether it names a free function, or one of exactly this type.
     pub fn names_function(&self, holder: &str, name: &str) -> bool {
-        // Modules are not compared, because re-exports make them unreliable.
-        match self
-            .holder
-            .as_ref()
-            .filter(|own| !own.starts_with(char::is_lowercase))
-        {
+        match self.holding_type() {
             Some(_) => !holder.is_empty() && self.names(holder, name),
             None => holder.is_empty() && glob_matches(&self.name, name),
         }

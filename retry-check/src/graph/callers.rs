@@ -20,9 +20,7 @@ impl CallGraph {
             let (program, names) = (&self.program, self.program.names());
             let (name, facts) = (names[function].name, &names[function].facts);
             let mut calls = Vec::new();
-            let head = facts.head();
-let as_method = head.has_receiver.then(|| Uses::method(head.parameters.len() - 1));
-for caller in self.possible_users(function, as_method.map_or(Uses::APPLIED, |it| it | Uses::APPLIED)) {
+            for caller in self.possible_users(function, Uses::APPLIED) {
                 let body = program.body(caller);
                 for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
                     // Checked before the types, which take far longer to find.
@@ -61,10 +59,15 @@ for caller in self.possible_users(function, as_method.map_or(Uses::APPLIED, |it|
             })
     }
 
-    /// The functions that can see `function` and use its name in one of these ways.
-    fn possible_users(&self, function: FnId, uses: Uses) -> Vec<FnId> {
+    /// The functions that can see `function` and end a path with its name in one of these ways.
+    /// Calling it as a method counts as applying it.
+    pub fn possible_users(&self, function: FnId, mut uses: Uses) -> Vec<FnId> {
         let (types, names) = (&self.program.types, self.program.names());
         let definition = &names[function];
+        let head = definition.facts.head();
+        if head.has_receiver && uses != Uses::NAMED {
+            uses = uses | Uses::method(head.parameters.len() - 1);
+        }
         let header = match definition.container {
             Container::Impl(id) => Some(types.header(id)),
             _ => None,
@@ -72,7 +75,7 @@ for caller in self.possible_users(function, as_method.map_or(Uses::APPLIED, |it|
         let is_inherent = header.is_some_and(|header| header.bound.is_none());
         let mut users = match types.signature(function).self_type.kind() {
             // Names such as `new` are everywhere, but this one is written with its type.
-            Kind::Adt(adt) if is_inherent && !definition.facts.head().has_receiver => {
+            Kind::Adt(adt) if is_inherent && !head.has_receiver => {
                 let words = self.words([definition.name.as_str()], uses);
                 let mut users = self.naming(adt, Uses::NAMED);
                 users.retain(|&user| words.are_in(&names[user]));

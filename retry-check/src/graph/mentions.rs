@@ -75,6 +75,11 @@ impl Index {
 pub struct Words(Mentions);
 
 impl Words {
+    /// Every one of them, but only where it is used in one of these ways.
+    pub fn only(&self, uses: Uses) -> Self {
+        Self(self.0.all().iter().map(|word| word.with(uses)).collect())
+    }
+
     pub fn are_in(&self, function: &Function) -> bool {
         self.0.meet(&function.facts.mentions)
     }
@@ -90,13 +95,13 @@ impl CallGraph {
         let mut all = FxHashSet::default();
         while let Some(word) = pending.pop() {
             if all.insert(word) {
-                pending.extend(
-                    self.mentions
-                        .stand_ins
-                        .get(&word.word())
-                        .into_iter()
-                        .flatten(),
-                );
+                // Neither a macro nor a rename is followed into a signature.
+                let stand_ins = self
+                    .mentions
+                    .stand_ins
+                    .get(&word.word())
+                    .filter(|_| uses != Uses::IN_SIGNATURE);
+                pending.extend(stand_ins.into_iter().flatten());
             }
         }
         Words(all.into_iter().collect())

@@ -8,6 +8,7 @@ use super::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId};
 use crate::lower::{STORING, Uses};
 use crate::resolve::infer::{Field, Target};
+use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
 /// The expressions stored in each field, found once.
@@ -24,11 +25,12 @@ impl CallGraph {
         Arc::clone(cell.get_or_init(|| self.find_writes(field).into()))
     }
 
-    fn find_writes(&self, field: Field) -> Vec<Call> {
-        let (program, names) = (&self.program, self.program.names());
+    /// The functions that can name `field` in a constructor or a pattern, or after a dot in one of
+    /// these ways, in order.
+    pub fn possible_accesses(&self, field: Field, after_dot: Uses) -> Vec<FnId> {
+        let names = self.program.names();
         let adt = &names[field.adt];
         let variant = &adt.facts.variants[field.variant as usize];
-        // A tuple's constructor that is passed as a function stores nothing that can be followed.
         let mut functions = match adt.facts.is_enum {
             true => self.mentioning(&variant.name, Uses::APPLIED),
             false => self.naming(field.adt, Uses::APPLIED),
@@ -36,13 +38,20 @@ impl CallGraph {
         if variant.has_named_fields {
             let words = self.words([field.name.as_str()], Uses::NAMED);
             functions.retain(|&function| words.are_in(&names[function]));
-            functions.extend(self.mentioning(&field.name, Uses::WRITTEN));
+        }
+        if variant.has_named_fields && !adt.facts.is_enum {
+            functions.extend(self.mentioning(&field.name, after_dot));
         }
         functions.retain(|&function| names.depends_on(names[function].module, adt.module));
         functions.sort_unstable();
         functions.dedup();
+        functions
+    }
+
+    fn find_writes(&self, field: Field) -> Vec<Call> {
+        let program = &self.program;
         let mut writes = Vec::new();
-        for function in functions {
+        for function in self.possible_accesses(field, Uses::WRITTEN) {
             let body = program.body(function);
             let is_holder = |base| {
                 program

@@ -5,6 +5,9 @@
 /// Stands among a body's mentions if one of its loops can test for failure.
 pub const TESTING_LOOP: &str = "<testing loop>";
 
+/// Stands among a macro's mentions if it can test for failure.
+pub const FAILURE_TEST: &str = "<failure test>";
+
 /// Whether a variant or a status constant stands for a failure.
 pub fn is_failing_variant(name: &str) -> bool {
     const STATUSES: [&str; 7] = [

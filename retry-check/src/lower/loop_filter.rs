@@ -1,79 +1,135 @@
 //! Tells from tokens alone that a function's loops cannot be retries, so that it is not parsed.
+//!
+//! A retry needs a test for failure and a way out on success. A macro of the workspace can supply
+//! either, but which macros do is known only once every file is read.
 
 use std::ops::Range;
 
-use super::failures;
+use super::failures::{self, FAILURE_TEST, TESTING_LOOP};
 use super::outline::Outline;
+use super::tokens::{Kind, Token};
 use super::weight::Shape;
+use super::{Mention, Uses};
+
+/// What a macro's definition can add to the loops of a function that calls it.
+pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
+    let has = |test: fn(&str) -> bool| tokens.iter().any(|token| test(&token.text));
+    let is_paced = || {
+        has(is_pacing)
+            || tokens.windows(2).any(|pair| {
+                pair[0].is(".") && pair[1].is(".")
+                    || pair[0].is("for") && pair[1].text.starts_with(['_', '$'])
+            })
+    };
+    let has_loop = has(|word| word == "loop" || word == "while")
+        || has(|word| word == "for") && has(|word| word == "in") && is_paced();
+    let has_test = tokens.iter().any(|token| {
+        matches!(token.kind, Kind::Word | Kind::Literal) && failures::can_test(&token.text)
+    });
+    [(has_loop, TESTING_LOOP), (has_test, FAILURE_TEST)]
+        .into_iter()
+        .filter(|&(is_there, _)| is_there)
+        .map(|(_, word)| Mention::of(word))
+}
+
+fn is_pacing(word: &str) -> bool {
+    word == "await" || word.starts_with("sleep")
+}
 
 impl Outline<'_> {
-    /// Whether a loop among these tokens has what a retry needs: a test, and a way out.
-    pub(super) fn has_testing_loop(&self, indices: Range<usize>) -> bool {
-        let mut index = indices.start;
-        for keyword in self.loop_words(indices.clone()) {
-            if keyword < index {
+    /// Notes a loop that can be a retry, or else the macros that could make one of a loop.
+    pub(super) fn note_loops(&self, body: Range<usize>, found: &mut Vec<Mention>) {
+        let mut noted = 0;
+        for keyword in self.loop_words(body.clone()) {
+            let Some(block) = self
+                .block_of_loop(keyword..body.end)
+                .filter(|_| keyword >= noted)
+            else {
+                continue;
+            };
+            let whole = keyword..self.after(block);
+            let macros = || {
+                whole.clone().filter(|&at| {
+                    self.is_name(at) && self.is_punct(at + 1, b'!') && self.is_open(at + 2)
+                })
+            };
+            let has_exit = || {
+                self.word(keyword) == "while"
+                    || whole.clone().any(|at| self.is_exit(at))
+                    || macros().any(|at| !failures::is_plain_macro(self.word(at)))
+            };
+            if !self.may_repeat(keyword..block, whole.clone()) || !has_exit() {
                 continue;
             }
-            index = keyword + 1;
-            // A block in the loop's head is followed by more of the head.
-            while index < indices.end {
-                let shape = self.shape(index);
-                let is_brace = self.word(index) == "{";
-                index = self.after(index);
-                if is_brace
-                    && !matches!(
-                        self.word(index),
-                        "{" | "." | "=" | "in" | "else" | "?" | "&" | "|"
-                    )
-                    || matches!(shape, Shape::Close { .. })
-                {
-                    break;
-                }
+            if whole.clone().any(|at| self.is_test(at)) {
+                return found.push(Mention::of(TESTING_LOOP));
             }
-            let inside = || keyword..index.min(indices.end);
-            // A macro may be the workspace's, and hold either.
-            let is_macro = |at: usize| {
-                self.word(at + 1) == "!"
-                    && self.is_name(at)
-                    && !failures::is_plain_macro(self.word(at))
-            };
-            let is_exit =
-                |at: usize| matches!(self.word(at), "while" | "break" | "return") || is_macro(at);
-            // Going through a collection is a retry only if its items are ignored or are waits.
-            let is_counted = |at: usize| {
-                self.word(at) == "." && self.word(at + 1) == "."
-                    || self.word(at).starts_with("sleep")
-                    || self.word(at) == "await"
-            };
-            let may_repeat = self.word(keyword) != "for"
-                || self.word(keyword + 1).starts_with('_')
-                || inside().any(|at| {
-                    is_counted(at)
-                        || self.word(at) == "loop"
-                        || self.word(at) == "while"
-                        || self.word(at) == "for" && self.word(at + 1).starts_with('_')
-                });
-            if may_repeat
-                && inside().any(is_exit)
-                && inside().any(|at| self.is_test(at) || is_macro(at))
-            {
-                return true;
-            }
+            found.extend(macros().map(|at| Mention::new(self.word(at), Uses::IN_LOOP)));
+            noted = whole.end;
         }
-        false
+    }
+
+    /// The brace that opens the body of the loop that `indices` start with.
+    fn block_of_loop(&self, indices: Range<usize>) -> Option<usize> {
+        // A block in the loop's head is followed by more of the head.
+        let is_body = |&at: &usize| {
+            self.is_punct(at, b'{')
+                && (at == indices.start + 1 && self.word(indices.start) == "loop"
+                    || !matches!(
+                        self.word(self.after(at)),
+                        "." | "=" | "in" | "else" | "?" | "&" | "|" | "{"
+                    ))
+        };
+        let head = self
+            .trees(indices.clone())
+            .take_while(|&at| !matches!(self.shape(at), Shape::Close { .. } | Shape::Punct(b';')));
+        let mut last_brace = None;
+        head.inspect(|&at| {
+            last_brace = Some(at)
+                .filter(|&at| self.is_punct(at, b'{'))
+                .or(last_brace)
+        })
+        .find(is_body)
+        .or(last_brace)
+    }
+
+    /// Going through a collection is a retry only if its items are ignored or are waits.
+    fn may_repeat(&self, mut head: Range<usize>, mut whole: Range<usize>) -> bool {
+        self.word(head.start) != "for"
+            || self.is_punct(head.start + 1, b'_')
+            || head.any(|at| self.is_punct(at, b'.') && self.is_punct(at + 1, b'.'))
+            || whole
+                .any(|at| matches!(self.first_byte(at), b'a' | b's') && is_pacing(self.word(at)))
+    }
+
+    fn is_exit(&self, index: usize) -> bool {
+        self.shape(index) == Shape::PrefixKeyword
+            && match self.word(index) {
+                "return" => self.word(index + 1) != "Err",
+                word => word == "break",
+            }
     }
 
     fn is_test(&self, index: usize) -> bool {
-        let word = self.word(index);
-        if matches!(word, "outcome" | "res" | "result") {
-            // Lent to something that may judge it.
-            return self.word(index - 1) == "&";
+        if !matches!(self.shape(index), Shape::Name | Shape::Literal) {
+            return false;
         }
-        // `return Err(..)` and `=> Ok(..)` make a result, and test none.
-        let is_made = matches!(word, "Ok" | "Err")
-            && matches!(self.word(index - 1), "return" | "break" | ">" | "=");
-        matches!(self.shape(index), Shape::Name | Shape::Literal)
-            && !is_made
-            && failures::can_test(word)
+        let (word, before) = (self.word(index), self.word(index - 1));
+        match word {
+            // Lent to something that may judge it.
+            "outcome" | "res" | "result" => before == "&",
+            // These places make a result, and test none.
+            "Ok" | "Err" => {
+                let ends_expression =
+                    matches!(self.word(self.after(index + 1)), ";" | "}" | "?" | ".");
+                !matches!(before, "return" | "break" | ">" | "=")
+                    && (before == ":" || !ends_expression)
+            }
+            // A local or a macro of such a name asks nothing.
+            _ if word == "ok" || word == "err" || failures::names_error(word) => {
+                before == "." || self.is_punct(index + 1, b'(')
+            }
+            _ => failures::can_test(word),
+        }
     }
 }

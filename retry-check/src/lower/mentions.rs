@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, Range};
 
-use super::failures::TESTING_LOOP;
+use super::loop_filter;
 use super::outline::Outline;
 use super::tokens::{Kind, Token};
 
@@ -27,7 +27,9 @@ impl Uses {
     /// In any of those ways.
     pub const IN_BODY: Self = Self((1 << 8) - 1);
     pub const IN_SIGNATURE: Self = Self(1 << 8);
-    const BITS: u32 = 9;
+    /// As a macro that is called in a loop which has all that a retry needs but a test.
+    pub const IN_LOOP: Self = Self(1 << 9);
+    const BITS: u32 = 10;
 
     /// As a method with this many arguments besides its receiver.
     pub fn method(arguments: usize) -> Self {
@@ -57,6 +59,11 @@ impl Mention {
     pub fn new(word: &str, uses: Uses) -> Self {
         let word = word.strip_prefix("r#").unwrap_or(word);
         Self(super::name::hash(word) << Uses::BITS | uses.0)
+    }
+
+    /// The same word with other uses.
+    pub fn with(self, uses: Uses) -> Self {
+        Self(self.word() << Uses::BITS | uses.0)
     }
 
     /// Identifies the word, whatever its uses.
@@ -113,12 +120,9 @@ impl Mentions {
 /// The words of a macro, which can come to be used in any way.
 pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
     let words = tokens.iter().filter(|token| token.kind == Kind::Word);
-    let has_loop = tokens
-        .iter()
-        .any(|token| token.is("loop") || token.is("while") || token.is("for"));
     words
         .map(|token| Mention::of(&token.text))
-        .chain(has_loop.then(|| Mention::of(TESTING_LOOP)))
+        .chain(loop_filter::of_tokens(tokens))
 }
 
 impl Outline<'_> {
@@ -127,10 +131,7 @@ impl Outline<'_> {
         let mut found = Vec::with_capacity((signature.len() + body.len()) / 2);
         let names = signature.filter(|&index| self.is_name(index));
         found.extend(names.map(|index| Mention::new(self.word(index), Uses::IN_SIGNATURE)));
-        found.extend(
-            self.has_testing_loop(body.clone())
-                .then(|| Mention::of(TESTING_LOOP)),
-        );
+        self.note_loops(body.clone(), &mut found);
         let mut end_of_macro = 0;
         // Most words are repeats, which are quicker to drop here than to sort.
         let mut recent = [Mention::default(); 64];

@@ -34,7 +34,7 @@ pub mod failures;
 pub mod tree;
 
 pub use expressions::{MacroScope, ResolvedMacro, body};
-pub use failures::TESTING_LOOP;
+pub use failures::{FAILURE_TEST, TESTING_LOOP};
 pub use item_macros::{Context, expand_items, foreign_macro_items, included_path};
 pub use items::file;
 pub use macro_rules::MacroRules;

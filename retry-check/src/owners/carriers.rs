@@ -3,170 +3,189 @@
 //! A client's methods have names such as `get` and `send`, which most functions mention. But a
 //! value of its type must come from somewhere: a path to the type, a parameter, a field or a call.
 
-use rayon::prelude::*;
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::catalogued::any_matches;
 use crate::catalogue::Entry;
-use crate::graph::{CallGraph, Words};
-use crate::lower::facts::{Generics, Head, Path, TypeRef};
-use crate::lower::{Mention, Mentions, Name, Uses};
+use crate::graph::CallGraph;
+use crate::lower::facts::{Generics, Path, TypeRef};
+use crate::lower::{Name, Uses};
+use crate::resolve::infer::Field;
 use crate::resolve::names::{
-    Container, Def, Definitions, Function, Glob, ModuleId, Namespace, Target,
+    Adt, AdtId, Def, Definitions, FnId, Glob, ModuleId, Namespace, Target,
 };
 
 /// Aliases of aliases are followed this far.
 const MAX_ROUNDS: usize = 8;
 
-pub struct Carriers<'a> {
+struct Carriers<'a> {
+    graph: &'a CallGraph,
     names: &'a Definitions,
-    entries: Vec<&'a Entry>,
-    /// The names of the clients' types and crates, as the workspace writes them.
+    entry: &'a Entry,
+    /// The names of the client's types and crates, as the workspace writes them.
     foreign: FxHashSet<Name>,
     /// The workspace's aliases, newtypes and traits that stand for a client.
     own: FxHashSet<Name>,
-    /// Those of both kinds, as a signature would mention them.
-    in_signature: Mentions,
-    /// Those, and the fields and functions that give a client.
-    words: Option<Words>,
+    /// By [`ModuleId`]: whether a glob import could bring in a client's type under any name.
+    has_glob: FixedBitSet,
 }
 
-impl<'a> Carriers<'a> {
-    pub fn find(graph: &'a CallGraph, entries: Vec<&'a Entry>) -> Self {
-        let names = graph.program.names();
-        let mut carriers = Self {
-            names,
-            entries,
-            foreign: FxHashSet::default(),
-            own: FxHashSet::default(),
-            in_signature: Mentions::default(),
-            words: None,
-        };
-        if carriers.entries.is_empty() {
-            return carriers;
+/// By [`FnId`]: whether the function can have one of the entry's clients.
+pub fn find(graph: &CallGraph, entry: &Entry) -> FixedBitSet {
+    let names = graph.program.names();
+    let mut carriers = Carriers {
+        graph,
+        names,
+        entry,
+        foreign: FxHashSet::default(),
+        own: FxHashSet::default(),
+        has_glob: FixedBitSet::with_capacity(names.modules.len()),
+    };
+    carriers.add_foreign_names();
+    for _ in 0..MAX_ROUNDS {
+        let before = carriers.own.len();
+        let found = carriers.own_names();
+        carriers.own.extend(found);
+        if carriers.own.len() == before {
+            break;
         }
-        carriers.foreign = carriers.foreign_names();
-        for _ in 0..MAX_ROUNDS {
-            let before = carriers.own.len();
-            let found = carriers.own_names();
-            carriers.own.extend(found);
-            if carriers.own.len() == before {
-                break;
+    }
+    let naming = carriers.mentioning_a_type(Uses::IN_BODY);
+    let sources = [
+        naming,
+        carriers.by_signature(),
+        carriers.by_field(),
+        carriers.by_container(),
+    ];
+    let mut all = FixedBitSet::with_capacity(names.functions.len());
+    all.extend(sources.iter().flatten().map(|function| function.0 as usize));
+    all
+}
+
+impl Carriers<'_> {
+    fn mentioning_a_type(&self, uses: Uses) -> Vec<FnId> {
+        let types = self.foreign.iter().chain(&self.own);
+        types
+            .flat_map(|name| self.graph.mentioning(name, uses))
+            .collect()
+    }
+
+    /// The functions that are given a client, and the users of those that hand one out.
+    fn by_signature(&self) -> Vec<FnId> {
+        let mut candidates = self.mentioning_a_type(Uses::IN_SIGNATURE);
+        let under_globs = self
+            .names
+            .written_functions()
+            .filter(|(_, function)| self.has_glob.contains(function.module.0 as usize));
+        candidates.extend(under_globs.map(|(id, _)| id));
+        candidates.sort_unstable();
+        candidates.dedup();
+        let mut found = Vec::new();
+        for id in candidates {
+            let (head, module) = (self.names[id].facts.head(), self.names[id].module);
+            let is_in_bounds = self.is_in_bounds(&head.generics, module);
+            let mut holding = head
+                .parameters
+                .iter()
+                .filter(|ty| self.is_in(ty, module))
+                .peekable();
+            found.extend((is_in_bounds || holding.peek().is_some()).then_some(id));
+            let is_handed_to_closure =
+                is_in_bounds || holding.any(|ty| matches!(ty, TypeRef::Bounds(_)));
+            if is_handed_to_closure || self.is_in(&head.output, module) {
+                found.extend(self.graph.possible_users(id, Uses::APPLIED | Uses::NAMED));
             }
         }
-        let types = carriers.foreign.iter().chain(&carriers.own);
-        carriers.in_signature = types
-            .map(|name| Mention::new(name, Uses::IN_SIGNATURE))
-            .collect();
-        let fields = names.adts.par_iter().flat_map_iter(|adt| {
-            let holding = adt
-                .facts
-                .variants
-                .iter()
-                .flat_map(|variant| variant.fields.iter().map(move |field| (variant, field)))
-                .filter(|(_, (_, ty))| {
-                    carriers.is_in(ty, adt.module)
-                        || carriers.is_in_bounds(&adt.facts.generics, adt.module)
-                });
-            holding.map(|(variant, (field, _))| {
-                if variant.has_named_fields {
-                    *field
-                } else {
-                    variant.name
-                }
-            })
-        });
-        let functions = names.functions.par_iter().filter(|function| {
-            carriers.head_of(function).is_some_and(|head| {
-                carriers.is_in(&head.output, function.module)
-                    || carriers.is_handed_to_closure(head, function.module)
-            })
-        });
-        let given: Vec<_> = fields
-            .chain(functions.map(|function| function.name))
-            .collect();
-        carriers.words = Some(
-            graph.words(
-                given
+        found
+    }
+
+    /// The functions that read a field with a client in it, or take apart what has the field.
+    fn by_field(&self) -> Vec<FnId> {
+        let mut found = Vec::new();
+        for (id, adt) in (0..).map(AdtId).zip(&self.names.adts) {
+            let is_in_bounds = self.is_in_bounds(&adt.facts.generics, adt.module);
+            for (index, variant) in (0..).zip(&adt.facts.variants) {
+                let holding = variant
+                    .fields
                     .iter()
-                    .chain(&carriers.foreign)
-                    .chain(&carriers.own)
-                    .map(|name| name.as_str()),
-                Uses::IN_BODY,
-            ),
-        );
-        carriers
+                    .filter(|(_, ty)| is_in_bounds || self.is_in(ty, adt.module));
+                for &(name, _) in holding {
+                    found.extend(self.graph.possible_accesses(
+                        Field {
+                            adt: id,
+                            variant: index,
+                            name,
+                        },
+                        Uses::FIELD,
+                    ));
+                }
+            }
+        }
+        found
     }
 
-    pub fn reach(&self, function: &Function) -> bool {
-        let module = function.module;
-        let is_in_head = |head: &Head| {
-            head.parameters.iter().any(|ty| self.is_in(ty, module))
-                || self.is_in_bounds(&head.generics, module)
-        };
-        let is_in_impl = || matches!(function.container, Container::Impl(id) if self.is_in(&self.names[id].self_type, module) || self.is_in_bounds(&self.names[id].generics, module));
-        self.words.as_ref().is_some_and(|words| {
-            words.are_in(function) || self.head_of(function).is_some_and(is_in_head) || is_in_impl()
-        })
-    }
-
-    /// The function's head, unless its words show that no client is in it.
-    fn head_of<'f>(&self, function: &'f Function) -> Option<&'f Head> {
-        (self.in_signature.meet(&function.facts.mentions) || self.has_client_glob(function.module))
-            .then(|| function.facts.head())
-    }
-
-    fn foreign_names(&self) -> FxHashSet<Name> {
-        let is_type = |name: Name| {
-            self.entries
-                .iter()
-                .any(|entry| any_matches(&entry.types, &name))
-        };
-        let is_client_crate = |def: &Def| matches!(def, Def::Foreign(foreign) if self.entries.iter().any(|entry| entry.is_of(&foreign.krate)));
-        let crates: FxHashSet<_> = self
+    /// The functions of the impls and traits whose `Self` or generic parameters can be a client.
+    fn by_container(&self) -> Vec<FnId> {
+        let impls = self.names.impls.iter().filter(|it| {
+            self.is_in(&it.self_type, it.module) || self.is_in_bounds(&it.generics, it.module)
+        });
+        let traits = self
             .names
-            .crates
+            .traits
             .iter()
-            .flat_map(|krate| &krate.externs)
-            .filter(|(_, def)| is_client_crate(def))
+            .filter(|it| self.is_in_bounds(&it.generics, it.module));
+        let functions = impls
+            .flat_map(|it| &it.functions)
+            .chain(traits.flat_map(|it| &it.functions));
+        functions.map(|&(_, function)| function).collect()
+    }
+
+    fn add_foreign_names(&mut self) {
+        let (names, types) = (self.names, &self.entry.types);
+        let externs = names.crates.iter().flat_map(|krate| &krate.externs);
+        let crates: FxHashSet<_> = externs
+            .filter(
+                |(_, def)| matches!(def, Def::Foreign(foreign) if self.entry.is_of(&foreign.krate)),
+            )
             .map(|(name, _)| *name)
             .collect();
-        let written = self
-            .entries
-            .iter()
-            .flat_map(|entry| &entry.types)
-            .map(|name| Name::new(name));
-        let mut foreign: FxHashSet<_> = written.collect();
-        let has_patterns = self
-            .entries
-            .iter()
-            .flat_map(|entry| &entry.types)
-            .any(|name| name.contains('*'));
-        foreign.extend(crates.iter().filter(|_| has_patterns));
-        for (name, bindings) in self
-            .names
-            .modules
-            .iter()
-            .flat_map(|module| &module.bindings)
-        {
-            let imports = bindings.iter().filter_map(|binding| {
-                if let Target::Import(path) = &binding.target {
-                    Some(path)
-                } else {
-                    None
-                }
-            });
-            if imports.into_iter().any(|path| {
-                path.segments
-                    .first()
-                    .is_some_and(|first| crates.contains(&first.name))
-                    && is_type(path.name())
-                    || path.name() != *name && foreign.contains(&path.name())
-            }) {
-                foreign.insert(*name);
+        let is_from_client = |path: &Path| {
+            path.segments
+                .first()
+                .is_some_and(|first| crates.contains(&first.name))
+        };
+        self.foreign
+            .extend(types.iter().map(|name| Name::new(name)));
+        if types.iter().any(|name| name.contains('*')) {
+            self.foreign.extend(&crates);
+            for (index, module) in names.modules.iter().enumerate() {
+                self.has_glob.set(
+                    index,
+                    module
+                        .globs
+                        .iter()
+                        .any(|glob: &Glob| is_from_client(&glob.path)),
+                );
+                let imports =
+                    module.bindings.values().flatten().filter_map(|binding| {
+                        match &binding.target {
+                            Target::Import(path) => Some(path),
+                            Target::Def(_) => None,
+                        }
+                    });
+                let clients =
+                    imports.filter(|path| is_from_client(path) && any_matches(types, &path.name()));
+                self.foreign.extend(clients.map(Path::name));
             }
         }
-        foreign
+        let renamed: Vec<_> = self
+            .foreign
+            .iter()
+            .flat_map(|&name| names.other_names(name))
+            .collect();
+        self.foreign
+            .extend(renamed.into_iter().filter(|&name| name != "_"));
     }
 
     fn own_names(&self) -> Vec<Name> {
@@ -176,7 +195,7 @@ impl<'a> Carriers<'a> {
             .iter()
             .filter(|alias| self.is_in(&alias.ty, alias.module))
             .map(|alias| alias.name);
-        let is_newtype = |adt: &&crate::resolve::names::Adt| {
+        let is_newtype = |adt: &&Adt| {
             !adt.facts.is_enum
                 && adt.facts.variants.iter().any(|variant| {
                     !variant.has_named_fields
@@ -209,11 +228,6 @@ impl<'a> Carriers<'a> {
             .collect()
     }
 
-    fn is_handed_to_closure(&self, head: &Head, module: ModuleId) -> bool {
-        let in_bounds = |ty: &TypeRef| matches!(ty, TypeRef::Bounds(_)) && self.is_in(ty, module);
-        self.is_in_bounds(&head.generics, module) || head.parameters.iter().any(in_bounds)
-    }
-
     fn is_in_bounds(&self, generics: &Generics, module: ModuleId) -> bool {
         generics
             .predicates
@@ -231,19 +245,8 @@ impl<'a> Carriers<'a> {
         }
     }
 
-    /// Whether a glob import could bring in a client's type under any name that fits a pattern.
-    fn has_client_glob(&self, module: ModuleId) -> bool {
-        let is_client_glob = |glob: &Glob| {
-            glob.path
-                .segments
-                .first()
-                .is_some_and(|first| self.foreign.contains(&first.name))
-        };
-        self.names[module].globs.iter().any(is_client_glob)
-    }
-
     fn is_in_path(&self, path: &Path, module: ModuleId) -> bool {
-        let is_client = |def: &Def| matches!(def, Def::Foreign(it) if self.entries.iter().any(|entry| entry.is_of(&it.krate) && any_matches(&entry.types, &it.name)));
+        let is_client = |def: &Def| matches!(def, Def::Foreign(it) if self.entry.is_of(&it.krate) && any_matches(&self.entry.types, &it.name));
         let mut arguments = path
             .segments
             .iter()
@@ -259,7 +262,7 @@ impl<'a> Carriers<'a> {
                 .segments
                 .iter()
                 .any(|segment| self.foreign.contains(&segment.name))
-                || self.has_client_glob(module))
+                || self.has_glob.contains(module.0 as usize))
                 && self
                     .names
                     .resolve(module, path, Namespace::Type)

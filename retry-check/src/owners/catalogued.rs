@@ -14,7 +14,7 @@ pub fn any_matches(patterns: &[String], text: &str) -> bool {
     patterns.iter().any(|pattern| glob_matches(pattern, text))
 }
 
-fn last_segment(path: &str) -> &str {
+pub(super) fn last_segment(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
 }
 

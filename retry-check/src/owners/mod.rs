@@ -4,6 +4,7 @@
 //! it from where its operation is given, which for a helper is another function.
 
 mod attribute;
+mod candidates;
 mod carriers;
 mod catalogued;
 mod helper;

@@ -3,29 +3,25 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::carriers::Carriers;
+use super::candidates::{self, Candidates};
 use super::catalogued::any_matches;
 use super::helper::Helpers;
 use super::{Basis, Form, Owners, Placed, Site, Sites, attribute, catalogued, loops};
 use crate::analysis::{Attempts, Owner, OwnerKind, Place, UnknownPolicy};
 use crate::catalogue::{Catalogue, Entry};
 use crate::graph::{Call, CallGraph, Reach, Words};
-use crate::lower::{Pos, TESTING_LOOP, Uses};
+use crate::lower::{FAILURE_TEST, Pos, TESTING_LOOP, Uses};
 use crate::resolve::names::{FnId, Function};
 use crate::workspace::{PackageId, Workspace};
-
-/// An entry, with the words that a function must have to use it; `None` if any function may.
-type Sought<'a> = (&'a Entry, Option<Words>);
 
 struct Search<'a, 'w> {
     workspace: &'w Workspace,
     graph: &'a CallGraph,
-    /// What a function must mention to hold a retry loop.
-    loop_words: Words,
+    /// A function must mention one of either to hold a retry loop.
+    loop_words: [Words; 2],
     /// Indexed by [`PackageId`].
     entries: Vec<Vec<&'a Entry>>,
-    sought: Vec<Sought<'a>>,
-    carriers: Carriers<'a>,
+    candidates: Vec<Candidates<'a>>,
 }
 
 pub fn find<'a>(
@@ -34,18 +30,17 @@ pub fn find<'a>(
     catalogue: &'a Catalogue,
 ) -> Owners<'a> {
     let entries = catalogue.by_package(workspace);
-    let sought = entries_in_use(graph, &entries);
-    let clients = sought
-        .iter()
-        .map(|&(entry, _)| entry)
-        .filter(|entry| has_client(entry));
     let search = Search {
         workspace,
         graph,
-        loop_words: graph.words([TESTING_LOOP], Uses::IN_BODY),
-        carriers: Carriers::find(graph, clients.collect()),
+        loop_words: [
+            graph.words([TESTING_LOOP], Uses::IN_BODY),
+            graph
+                .words([FAILURE_TEST], Uses::IN_BODY)
+                .only(Uses::IN_LOOP),
+        ],
+        candidates: candidates::find(graph, &entries),
         entries,
-        sought,
     };
     let functions: Vec<_> = graph
         .program
@@ -151,53 +146,6 @@ pub fn find<'a>(
     }
 }
 
-/// Whether its calls are methods of a foreign type.
-fn has_client(entry: &Entry) -> bool {
-    entry.types.iter().any(|ty| ty != "Fn")
-}
-
-/// The entries of the workspace's dependencies, but for layers that it never adds.
-fn entries_in_use<'a>(graph: &CallGraph, by_package: &[Vec<&'a Entry>]) -> Vec<Sought<'a>> {
-    let mut entries: Vec<&Entry> = Vec::new();
-    for &entry in by_package.iter().flatten() {
-        if !entries.iter().any(|&listed| std::ptr::eq(listed, entry)) {
-            entries.push(entry);
-        }
-    }
-    let is_written = |word: &str| {
-        let words = graph.words([word], Uses::IN_BODY);
-        graph
-            .program
-            .names()
-            .functions
-            .par_iter()
-            .any(|function| words.are_in(function))
-    };
-    let may_retry = |entry: &&Entry| {
-        entry.layers.is_empty()
-            || entry.attempts != Attempts::Limited(1)
-            || entry
-                .layers
-                .iter()
-                .any(|layer| layer.words().all(is_written))
-    };
-    let words = |entry: &Entry| {
-        let is_open = entry.call_names().any(|name| name.contains('*'));
-        let holders = entry.layers.iter().flat_map(|layer| layer.words());
-        let names = entry
-            .call_names()
-            .chain(holders)
-            .chain(entry.awaited.then_some("await"));
-        // A client's patterns are narrowed by its carriers instead.
-        (!is_open).then(|| graph.words(names, Uses::IN_BODY))
-    };
-    entries
-        .into_iter()
-        .filter(may_retry)
-        .map(|entry| (entry, words(entry)))
-        .collect()
-}
-
 impl<'a> Search<'a, '_> {
     fn package(&self, function: FnId) -> PackageId {
         self.graph
@@ -221,25 +169,16 @@ impl<'a> Search<'a, '_> {
         sites
             .all
             .extend(catalogued::declared_function(program, id, entries));
-        let is_mentioned = |entry: &&Entry| {
-            self.sought.iter().any(|(sought, words)| {
-                std::ptr::eq(*sought, *entry)
-                    && words.as_ref().is_none_or(|words| words.are_in(function))
-            })
-        };
-        let mut mentioned: Vec<_> = entries.iter().copied().filter(is_mentioned).collect();
-        if mentioned.iter().any(|entry| has_client(entry)) && !self.carriers.reach(function) {
-            let adds_layer = |entry: &Entry| {
-                entry.layers.iter().any(|layer| {
-                    layer
-                        .words()
-                        .all(|word| self.graph.words([word], Uses::IN_BODY).are_in(function))
-                })
-            };
-            mentioned.retain(|entry| {
-                !has_client(entry) || !entry.functions.is_empty() || adds_layer(entry)
-            });
-        }
+        let possible = self
+            .candidates
+            .iter()
+            .filter(|it| it.functions.contains(id.0 as usize));
+        let possible: Vec<_> = possible.map(|it| std::ptr::from_ref(it.entry)).collect();
+        let mentioned: Vec<_> = entries
+            .iter()
+            .copied()
+            .filter(|&entry| possible.contains(&std::ptr::from_ref(entry)))
+            .collect();
         if !mentioned.is_empty() {
             sites.all.extend(catalogued::sites(program, id, &mentioned));
         }
@@ -255,7 +194,7 @@ impl<'a> Search<'a, '_> {
                     .correction(id)
                     .is_some_and(|entry| entry.attempts == Attempts::Limited(1))
         };
-        if self.loop_words.are_in(function) && !is_denied() {
+        if self.loop_words.iter().any(|words| words.are_in(function)) && !is_denied() {
             for found in loops::find(self.graph, id) {
                 for &(expr, repetition) in &found.repeated {
                     sites

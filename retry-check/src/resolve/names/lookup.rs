@@ -1,6 +1,6 @@
 //! Resolves paths through imports, renames, re-exports and globs.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
@@ -213,25 +213,33 @@ impl Definitions {
 
     /// Whether code in `scope` may call the trait's methods with method syntax.
     pub fn is_trait_in_scope(&self, scope: ModuleId, wanted: TraitId) -> bool {
-        if self.is_prelude(self[wanted].module) {
-            return true;
-        }
-        let mut names: SmallVec<[_; 4]> = smallvec![self[wanted].name];
-        let mut next = 0;
-        while let Some(&name) = names.get(next) {
-            let binds = |module| {
+        let binds = |name| {
+            self.scopes(scope).any(|module| {
                 self.remembered(module, name, Namespace::Type)
                     .contains(&Def::Trait(wanted))
-            };
-            if self.scopes(scope).any(binds) {
-                return true;
-            }
-            for other in self.renames.get(&name).into_iter().flatten() {
-                names.extend((!names.contains(other)).then_some(*other));
-            }
-            next += 1;
+            })
+        };
+        let name = self[wanted].name;
+        self.is_prelude(self[wanted].module)
+            || binds(name)
+            || self.other_names(name).into_iter().any(binds)
+    }
+
+    /// Every name that something called `name` is imported under, through any number of renames.
+    pub fn other_names(&self, name: Name) -> FxHashSet<Name> {
+        let (mut all, mut pending): (FxHashSet<_>, SmallVec<[_; 4]>) =
+            (FxHashSet::default(), smallvec![name]);
+        while let Some(next) = pending.pop() {
+            pending.extend(
+                self.renames
+                    .get(&next)
+                    .into_iter()
+                    .flatten()
+                    .copied()
+                    .filter(|&other| all.insert(other)),
+            );
         }
-        false
+        all
     }
 
     /// The blocks around `scope` and then their module, whose names it sees without a path.
