@@ -117,6 +117,15 @@ impl Reading {
     }
 }
 
+impl Owner {
+    /// Whether it is a `#[retry]` that is declared not idempotent.
+    pub(crate) fn forbids_replay(&self) -> bool {
+        self.attribute
+            .as_ref()
+            .is_some_and(|attribute| !attribute.idempotent)
+    }
+}
+
 impl Attempts {
     /// A count so large that it was written to mean no limit is none.
     fn of(count: u128) -> Self {

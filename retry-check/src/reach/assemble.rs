@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::edges::Key;
 use super::network::Network;
 use super::products::{self, Link};
-use super::search::{Search, Verdict, Way, place_of};
+use super::search::{Forks, Search, Verdict, Way, place_of};
+use super::setting::{MAX_FORKS, MAX_FORKS_UNDER_TIMEOUT};
 use crate::analysis::{
     Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Place, Replay,
 };
@@ -129,19 +130,21 @@ impl Assembly<'_> {
                 && outer_policy
                     .zip(self.policy(inner))
                     .is_some_and(|(outer, inner)| inner.always_defers_to(&outer));
-            // Each attempt of a `#[retry]` starts a detached task again. Other owners are found
-            // around whole sessions, where such a task is no part of what failed.
-            let is_apart = way.task.is_detached && outer_policy.is_none();
             let wraps_itself = way.is_guessed
                 && self.owners.placed[inner].site == self.owners.placed[outer].site
                 && self.owner(inner).place == self.owner(outer).place;
             let multiplies = self.owners.retries(inner) && !defers;
             Verdict {
-                is_found: multiplies && !is_apart && !wraps_itself,
+                is_found: multiplies && !wraps_itself,
                 goes_on: !multiplies,
             }
         };
-        let search = Search::run(&self.network, from, outer_policy.is_some(), meet);
+        let forks = if outer_policy.is_some() {
+            Forks::Any
+        } else {
+            Forks::AtMost(MAX_FORKS)
+        };
+        let search = Search::run(&self.network, from, forks, meet);
         let mut best = FxHashMap::default();
         for &(inner, visit) in &search.found {
             let entry = best
@@ -215,12 +218,7 @@ impl Assembly<'_> {
     }
 
     fn replays(&self) -> Vec<Replay> {
-        let is_unsafe = |index: usize| {
-            self.owner(index)
-                .attribute
-                .as_ref()
-                .is_some_and(|attribute| !attribute.idempotent)
-        };
+        let is_unsafe = |index: usize| self.owner(index).forbids_replay();
         if !(0..self.ids.len()).any(is_unsafe) {
             return Vec::new();
         }
@@ -236,7 +234,7 @@ impl Assembly<'_> {
                     goes_on: true,
                 }
             };
-            let search = Search::run(&self.network, node, true, meet);
+            let search = Search::run(&self.network, node, Forks::Any, meet);
             let replay = |(inner, visit): (usize, usize)| Replay {
                 outer: self.ids[outer],
                 inner: self.ids[inner],
@@ -249,22 +247,30 @@ impl Assembly<'_> {
     }
 
     /// The owners that a time limit at `node` cuts short, up to the first with a limit of its own.
-    fn enclosed(&self, node: usize, limit: impl Fn() -> Limit) -> Vec<Enclosure> {
-        let meet = |inner: usize, way: Way| {
-            let is_attribute = self.owner(inner).attribute.is_some();
-            let is_endless = self.owner(inner).attempts == Attempts::Unbounded;
-            Verdict {
-                is_found: (is_attribute || is_endless) && !way.task.is_detached,
-                goes_on: !is_attribute,
-            }
+    /// A foreign owner counts only on a way that `to_foreign` allows.
+    fn enclosed(
+        &self,
+        node: usize,
+        to_foreign: Forks,
+        limit: impl Fn() -> Limit,
+    ) -> Vec<Enclosure> {
+        let search = |forks, is_wanted: fn(&Owner) -> bool| {
+            let search = Search::run(&self.network, node, forks, |inner, way| Verdict {
+                is_found: is_wanted(self.owner(inner)) && !way.task.is_detached,
+                goes_on: self.owner(inner).attribute.is_none(),
+            });
+            let enclosure = |(inner, visit): (usize, usize)| Enclosure {
+                limit: limit(),
+                inner: self.ids[inner],
+                path: search.path(self.owners, visit),
+            };
+            search.nearest().map(enclosure).collect::<Vec<_>>()
         };
-        let search = Search::run(&self.network, node, true, meet);
-        let enclosure = |(inner, visit): (usize, usize)| Enclosure {
-            limit: limit(),
-            inner: self.ids[inner],
-            path: search.path(self.owners, visit),
-        };
-        search.nearest().map(enclosure).collect()
+        let mut found = search(Forks::Any, |inner| inner.attribute.is_some());
+        found.extend(search(to_foreign, |inner| {
+            inner.attempts == Attempts::Unbounded
+        }));
+        found
     }
 
     fn enclosures(&self) -> Vec<Enclosure> {
@@ -275,7 +281,7 @@ impl Assembly<'_> {
         };
         let mut all = self.each_attempt(|node, outer| {
             if has_timeout(outer) {
-                self.enclosed(node, || Limit::Attempt(self.ids[outer]))
+                self.enclosed(node, Forks::Any, || Limit::Attempt(self.ids[outer]))
             } else {
                 Vec::new()
             }
@@ -288,23 +294,25 @@ impl Assembly<'_> {
             let Some(package) = graph.program.names().crate_of(function).package else {
                 continue;
             };
-            all.extend(self.enclosed(node, || {
-                let duration = graph.duration(Value::new(
-                    function,
-                    graph.program.body(function).arguments(*call)[0],
-                ));
-                Limit::Timeout {
-                    place: place_of(
-                        self.owners,
-                        Call {
-                            function,
-                            expr: *call,
-                        },
-                    ),
-                    package,
-                    duration: duration.unwrap_or(Duration::MAX),
-                }
-            }));
+            all.extend(
+                self.enclosed(node, Forks::AtMost(MAX_FORKS_UNDER_TIMEOUT), || {
+                    let duration = graph.duration(Value::new(
+                        function,
+                        graph.program.body(function).arguments(*call)[0],
+                    ));
+                    Limit::Timeout {
+                        place: place_of(
+                            self.owners,
+                            Call {
+                                function,
+                                expr: *call,
+                            },
+                        ),
+                        package,
+                        duration: duration.unwrap_or(Duration::MAX),
+                    }
+                }),
+            );
         }
         first_of_each(all, |enclosure| match &enclosure.limit {
             Limit::Attempt(outer) => (Some(*outer), None, enclosure.inner),
@@ -326,7 +334,7 @@ impl Assembly<'_> {
             else {
                 continue;
             };
-            let search = Search::run(&self.network, node, true, |_, way| Verdict {
+            let search = Search::run(&self.network, node, Forks::Any, |_, way| Verdict {
                 is_found: !way.task.is_detached,
                 goes_on: false,
             });

@@ -1,15 +1,16 @@
 //! Everything that the attempts of owners can run, kept only where it leads to an owner.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edges::{Edge, Key, descend, expand, operations};
-use super::setting::MAX_FORKS;
-use crate::analysis::{Attempts, Step};
+use super::edges::{Edge, Key, expand, operations};
+use super::roots;
+use super::search::Forks;
+use crate::analysis::Step;
 use crate::graph::{Call, Instance};
-use crate::lower::Uses;
-use crate::lower::tree::Expr;
-use crate::owners::{Attempt, Owners};
+use crate::owners::Owners;
 use crate::resolve::names::FnId;
 use crate::resolve::types::Ty;
 
@@ -34,27 +35,19 @@ pub struct Network {
 impl Network {
     pub fn build(owners: &Owners<'_>) -> Self {
         let mut network = Self::default();
-        let (attempts, operations) = (attempts(owners), operations(owners));
-        let has_attributes = owners
-            .placed
-            .iter()
-            .any(|placed| placed.owner.attribute.is_some());
-        // Only what a `#[retry]` is concerned in is followed through any number of forks.
-        let roots = attempts.into_iter().chain(timeouts(owners)).map(|key| {
-            (
-                network.intern(owners, key, None),
-                if has_attributes { None } else { Some(0) },
-            )
-        });
-        let mut wave: Vec<_> = roots.collect();
-        let mut fewest_forks: FxHashMap<usize, Option<u8>> = FxHashMap::default();
+        let operations = operations(owners);
+        let roots = roots::all(owners).into_iter();
+        let mut wave: Vec<_> = roots
+            .map(|(key, forks)| (network.intern(owners, key, None), forks))
+            .collect();
+        let mut most_forks: FxHashMap<usize, Forks> = FxHashMap::default();
         while !wave.is_empty() {
-            wave.sort_unstable();
+            wave.sort_unstable_by_key(|&(node, forks)| (node, Reverse(forks)));
             wave.dedup_by_key(|(node, _)| *node);
-            wave.retain(|(node, forks)| fewest_forks.get(node).is_none_or(|known| forks < known));
+            wave.retain(|(node, forks)| most_forks.get(node).is_none_or(|known| forks > known));
             let new: Vec<_> = wave
                 .iter()
-                .filter(|&&(node, forks)| fewest_forks.insert(node, forks).is_none())
+                .filter(|&&(node, forks)| most_forks.insert(node, forks).is_none())
                 .map(|&(node, _)| node)
                 .collect();
             let expansions: Vec<_> = new
@@ -75,13 +68,10 @@ impl Network {
                 network.unresolved.extend(expansion.unresolved);
             }
             let onward = wave.iter().flat_map(|&(node, forks)| {
-                network.edges[node]
-                    .iter()
-                    .map(move |edge| (edge.to, forks.map(|forks| forks + edge.forks())))
+                let edges = network.edges[node].iter();
+                edges.filter_map(move |edge| Some((edge.to, forks.after(edge)?)))
             });
-            wave = onward
-                .filter(|(_, forks)| forks.is_none_or(|forks| forks <= MAX_FORKS))
-                .collect();
+            wave = onward.collect();
         }
         network.prune(owners);
         network.rule_out(owners);
@@ -196,75 +186,4 @@ impl Edge<usize> {
     fn is_same_choice(&self, other: &Self) -> bool {
         self.choice.is_some() && self.choice == other.choice && self.call == other.call
     }
-}
-
-/// Each owner's attempt, in each way that the workspace uses it.
-fn attempts(owners: &Owners<'_>) -> Vec<Key> {
-    let of_owner = |owner: usize| {
-        let placed = &owners.placed[owner];
-        let is_hidden = matches!(owners.attempt(owner), Attempt::Hidden);
-        let outermost = placed
-            .calls
-            .first()
-            .map_or(placed.site.0, |call| call.function);
-        let starts = if is_hidden {
-            Vec::new()
-        } else {
-            owners.graph.instances(outermost)
-        };
-        let has_fallback = placed
-            .owner
-            .attribute
-            .as_ref()
-            .is_some_and(|attribute| attribute.fallback.is_some());
-        let instances = starts
-            .into_iter()
-            .flat_map(move |start| descend(owners, owner, &start));
-        instances.flat_map(move |(instance, _)| {
-            has_fallback
-                .then(|| Key::Fallback(instance.clone()))
-                .into_iter()
-                .chain([Key::Attempt(owner, instance)])
-        })
-    };
-    (0..owners.placed.len())
-        .into_par_iter()
-        .with_max_len(1)
-        .flat_map_iter(of_owner)
-        .collect()
-}
-
-/// The calls of tokio's `timeout`, if there is an owner for which one could matter.
-fn timeouts(owners: &Owners<'_>) -> Vec<Key> {
-    let (graph, program) = (owners.graph, &owners.graph.program);
-    if !owners.placed.iter().any(|placed| {
-        placed.owner.attribute.is_some() || placed.owner.attempts == Attempts::Unbounded
-    }) {
-        return Vec::new();
-    }
-    let words = graph.words(["timeout", "timeout_at"], Uses::APPLIED);
-    let functions: Vec<_> = program
-        .names()
-        .written_functions()
-        .filter(|(_, function)| words.are_in(function))
-        .map(|(id, _)| id)
-        .collect();
-    let of_function = |function: FnId| {
-        let body = program.body(function);
-        let is_timeout = move |id| {
-            matches!(body[id], Expr::Call { .. })
-                && body.arguments(id).len() == 2
-                && program
-                    .foreign_name(function, id)
-                    .is_some_and(|name| name == "timeout" || name == "timeout_at")
-        };
-        body.all()
-            .filter(move |&(id, _)| is_timeout(id))
-            .map(move |(id, _)| Key::Timeout(graph.open_instance(function), id))
-    };
-    functions
-        .into_par_iter()
-        .with_max_len(4)
-        .flat_map_iter(of_function)
-        .collect()
 }

@@ -4,10 +4,32 @@ use rustc_hash::FxHashSet;
 
 use super::edges::{Edge, Key};
 use super::network::Network;
-use super::setting::{MAX_FORKS, REMOTE};
+use super::setting::REMOTE;
 use crate::analysis::{Doubt, Place, Step};
 use crate::graph::{Call, Task};
 use crate::owners::{Owners, Repetition};
+
+/// How many more forks a way may take. The greater allowance is the greater value.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Forks {
+    AtMost(u8),
+    /// For whatever a `#[retry]` is concerned in.
+    #[default]
+    Any,
+}
+
+impl Forks {
+    /// What is left beyond `edge`; `None` if it is not followed.
+    pub(super) fn after(self, edge: &Edge<usize>) -> Option<Self> {
+        match self {
+            Self::Any => Some(self),
+            // Other owners are found around whole sessions, where a detached task is no part of
+            // what failed.
+            Self::AtMost(_) if edge.task.is_detached || edge.setting.is_ruled_out => None,
+            Self::AtMost(left) => left.checked_sub(edge.forks()).map(Self::AtMost),
+        }
+    }
+}
 
 /// What sets one way to a node apart from another.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -16,8 +38,8 @@ pub struct Way {
     pub is_doubtful: bool,
     /// Whether it passes a call whose targets are all of a trait's impls.
     pub is_guessed: bool,
-    /// How many times it takes one of several branches that depend on what the caller passed.
-    pub forks: u8,
+    /// What it may still spend on branches that depend on what the caller passed.
+    pub forks: Forks,
 }
 
 /// What to do on meeting an owner.
@@ -85,14 +107,18 @@ impl<'n> Search<'n> {
     pub fn run(
         network: &'n Network,
         start: usize,
-        is_declared: bool,
+        forks: Forks,
         meet: impl Fn(usize, Way) -> Verdict,
     ) -> Self {
+        let is_declared = forks == Forks::Any;
         let mut search = Self {
             network,
             visits: vec![Visit {
                 node: start,
-                way: Way::default(),
+                way: Way {
+                    forks,
+                    ..Way::default()
+                },
                 from: None,
             }],
             found: Vec::new(),
@@ -115,14 +141,9 @@ impl<'n> Search<'n> {
                 .iter()
                 .filter(|_| verdict.is_none_or(|(_, verdict)| verdict.goes_on))
             {
-                let forks = if is_declared {
-                    0
-                } else {
-                    way.forks + edge.forks()
-                };
-                if !is_declared && (forks > MAX_FORKS || edge.setting.is_ruled_out) {
+                let Some(forks) = way.forks.after(edge) else {
                     continue;
-                }
+                };
                 let way = Way {
                     forks,
                     task: way.task.then(edge.task),

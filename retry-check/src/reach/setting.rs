@@ -12,6 +12,9 @@ use crate::resolve::types::Kind;
 /// ways pass a request of one kind into the code for another.
 pub const MAX_FORKS: u8 = 3;
 
+/// A `timeout` is taken to end a foreign retry only on a way with at most this many forks.
+pub const MAX_FORKS_UNDER_TIMEOUT: u8 = 1;
+
 /// A way of this many calls, of which this many are conditional or dispatched, is a doubt.
 pub const REMOTE: (usize, usize) = (5, 2);
 
