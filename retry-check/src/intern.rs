@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use hashbrown::HashTable;
 
 const SHARDS: usize = 64;
-const RECENT_SLOTS: usize = 1 << 13;
+const RECENT_SLOTS: usize = 1 << 14;
 
 /// The values of one type, with their hashes.
 pub struct Interner<T: 'static>([Mutex<HashTable<(u32, &'static T)>>; SHARDS]);

@@ -51,6 +51,7 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
         lowerer.leaf(Expr::Other);
         return lowerer.body;
     };
+    lowerer.body.nodes.reserve(written.size() / 12);
     for local in &head.locals {
         let LocalId(id) = lowerer.scope.declare(local.name, 0, local.mutable);
         lowerer.scope.locals[id as usize].origin = local.origin;
@@ -65,6 +66,7 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
             fallback.map(|tokens| lowerer.root(Source::of_tokens(tokens.to_vec())));
     });
     lowerer.body.nodes.shrink_to_fit();
+    lowerer.scope.locals.shrink_to_fit();
     Body {
         locals: lowerer.scope.locals,
         parameters: head.patterns.clone(),
@@ -231,7 +233,7 @@ impl Lowerer<'_> {
             syn::Expr::Const(it) => self.block(&it.block, None),
             syn::Expr::TryBlock(it) => self.block(&it.block, None),
             syn::Expr::Macro(it) => self.macro_call(&it.mac, false),
-            syn::Expr::MethodCall(call) => self.node(|this| this.method_call(call)),
+            syn::Expr::MethodCall(call) => self.method_call(call),
             syn::Expr::Binary(binary) => self.node(|this| this.binary(binary)),
             _ => self.node(|this| this.compound(expr)),
         };
@@ -239,17 +241,18 @@ impl Lowerer<'_> {
         id
     }
 
-    fn method_call(&mut self, call: &syn::ExprMethodCall) -> Expr {
-        Expr::Method {
+    fn method_call(&mut self, call: &syn::ExprMethodCall) -> ExprId {
+        let id = self.node(|this| Expr::Method {
             name: name(&call.method),
-            generics: call
-                .turbofish
-                .as_ref()
-                .map(|list| types::arguments(list, &self.source).types.into())
-                .unwrap_or_default(),
-            arguments: self.exprs(std::iter::once(&*call.receiver).chain(&call.args)),
-            pos: self.source.pos(call.method.span()),
-        }
+            arguments: this.exprs(std::iter::once(&*call.receiver).chain(&call.args)),
+            pos: this.source.pos(call.method.span()),
+        });
+        let turbofish = call
+            .turbofish
+            .iter()
+            .map(|list| (id, types::arguments(list, &self.source).types));
+        self.body.turbofishes.extend(turbofish);
+        id
     }
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> Expr {

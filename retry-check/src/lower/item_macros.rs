@@ -8,9 +8,10 @@ use super::macro_rules::{
     MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, NO_RULE, Unexpanded, WritesRetry, hidden_retry,
     over_limit,
 };
-use super::outline::starts_item;
+
 use super::source::{Source, with_spans};
 use super::tokens::{Kind, Token, contents, trees};
+use super::weight::TOO_DEEP;
 use super::{Fault, MacroRules, Name};
 
 /// How to read a macro's expansion.
@@ -44,7 +45,10 @@ pub fn expand_items(
     let expansion = rules.expand(&call.arguments, home, 0, &mut budget);
     *spent = MAX_EXPANSION_TOKENS - budget;
     match expansion {
-        Ok(tokens) => items_if_rust(&call.path, tokens, context, writes_retry).into(),
+        Ok(tokens) => {
+            let items = with_spans(|| token_items(&tokens, context.with_tests));
+            or_nothing(items, &call.path, &tokens, writes_retry)
+        }
         Err(Unexpanded::NoRuleMatches) => {
             hidden_retry(&call.path, &call.arguments, NO_RULE, writes_retry)
                 .map_or(Ok(Vec::new()), Err)
@@ -106,7 +110,10 @@ pub fn foreign_macro_items(
         "paste" => super::paste::pasted(arguments),
         _ => arguments.to_vec(),
     };
-    let mut items = Items::from(items_if_rust(&call.path, tokens, context, writes_retry));
+    let items = with_spans(|| {
+        check_items(&tokens, context).and_then(|()| token_items(&tokens, context.with_tests))
+    });
+    let mut items = or_nothing(items, &call.path, &tokens, writes_retry);
     for item in items
         .items
         .iter_mut()
@@ -142,25 +149,8 @@ pub fn included_path(call: &MacroCall) -> Option<String> {
     (call.path.name() == "include").then(|| with_spans(read))?
 }
 
-/// Most steps of a recursive macro are one call, which needs no parser.
-fn is_one_call(tokens: &[Token]) -> bool {
-    let is_path = |tree: &&[Token]| {
-        tree[0].kind == Kind::Word && !starts_item(&tree[0].text) || tree[0].is(":")
-    };
-    let mut rest = trees(tokens).skip_while(is_path);
-    tokens.first().is_some_and(|first| first.kind == Kind::Word)
-        && rest.next().is_some_and(|bang| bang[0].is("!"))
-        && rest.next().and_then(contents).is_some()
-        && rest.all(|tree| tree[0].is(";"))
-}
-
-/// Tokens that are not items give none: a macro inside them may have a grammar of its own.
-fn items_if_rust(
-    call: &Path,
-    tokens: Vec<Token>,
-    context: Context,
-    writes_retry: WritesRetry<'_>,
-) -> Result<Vec<Item>, Fault> {
+/// Fails unless the tokens are items. A function's are otherwise parsed only when it is needed.
+fn check_items(tokens: &[Token], context: Context) -> Result<(), Fault> {
     let check = |input: ParseStream<'_>| {
         while !input.is_empty() {
             if input.parse::<Option<syn::Token![;]>>()?.is_some() {
@@ -172,19 +162,23 @@ fn items_if_rust(
         }
         Ok(())
     };
-    with_spans(|| {
-        let checked = match is_one_call(&tokens) {
-            true => Ok(()),
-            false => {
-                let (source, stream) = Source::of_tokens(tokens.clone())?;
-                check.parse2(stream).map_err(|error| source.fault(&error))
-            }
-        };
-        checked
-            .and_then(|()| token_items(&tokens, context.with_tests))
-            .or_else(|fault| {
-                let cause = format!("it does not read as items ({})", fault.reason);
-                hidden_retry(call, &tokens, &cause, writes_retry).map_or(Ok(Vec::new()), Err)
-            })
-    })
+    let (source, stream) = Source::of_tokens(tokens.to_vec())?;
+    check.parse2(stream).map_err(|error| source.fault(&error))
+}
+
+/// Tokens that are not items give none: a macro inside them may have a grammar of its own.
+fn or_nothing(
+    items: Result<Vec<Item>, Fault>,
+    call: &Path,
+    tokens: &[Token],
+    writes_retry: WritesRetry<'_>,
+) -> Items {
+    let items = items.or_else(|fault| {
+        if fault.reason == TOO_DEEP {
+            return Err(fault);
+        }
+        let cause = format!("it does not read as items ({})", fault.reason);
+        hidden_retry(call, tokens, &cause, writes_retry).map_or(Ok(Vec::new()), Err)
+    });
+    items.into()
 }

@@ -29,7 +29,7 @@ pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
 /// Lowers the items that a macro wrote, within [`with_spans`].
 pub(super) fn token_items(tokens: &[Token], with_tests: bool) -> Result<Vec<Item>, Fault> {
     let text: String = tokens.iter().map(|token| token.text.as_str()).collect();
-    let outline = &Outline::of_tokens(tokens, &text);
+    let outline = &Outline::of_tokens(tokens, &text)?;
     Splitter {
         outline,
         with_tests,

@@ -15,7 +15,15 @@ pub struct Lexer<'t> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+    const IS_WORD: [bool; 256] = {
+        let (mut table, mut index) = ([true; 256], 0);
+        while index < 128 {
+            table[index] = (index as u8).is_ascii_alphanumeric() || index as u8 == b'_';
+            index += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
 }
 
 impl<'t> Lexer<'t> {
@@ -32,9 +40,10 @@ impl<'t> Lexer<'t> {
     }
 
     /// The next token that is not a comment, with its first byte and the one after its last.
+    #[inline]
     pub fn token(&mut self) -> Result<Option<(Shape, usize, usize)>, Refusal> {
         loop {
-            self.skip_while(|byte| byte.is_ascii_whitespace() || byte == 0x0b);
+            self.skip_space();
             let start = self.at;
             let Some(byte) = self.peek(0) else {
                 return Ok(None);
@@ -42,7 +51,7 @@ impl<'t> Lexer<'t> {
             let shape = match (byte, self.peek(1)) {
                 (b'/', Some(b'/')) => {
                     let rest = &self.text[start..];
-                    self.at += match rest.find('\n') {
+                    self.at += match memchr::memchr(b'\n', rest.as_bytes()) {
                         Some(length) => length,
                         None if rest.trim_end().contains('\r') => {
                             let reason = "lines end in a bare carriage return, so this comment hides the rest of the file";
@@ -94,6 +103,16 @@ impl<'t> Lexer<'t> {
             .unwrap_or(rest.len());
     }
 
+    fn skip_space(&mut self) {
+        while let Some(b' ' | b'\t'..=b'\r') = self.peek(0) {
+            self.at += 1;
+            // Indentation is a third of a file.
+            while self.text.as_bytes()[self.at..].starts_with(b"    ") {
+                self.at += 4;
+            }
+        }
+    }
+
     fn block_comment(&mut self) -> Option<()> {
         let mut depth = 0_usize;
         loop {
@@ -115,7 +134,7 @@ impl<'t> Lexer<'t> {
     fn quoted(&mut self, quote: u8) -> Option<Shape> {
         self.at += 1;
         loop {
-            self.skip_while(|byte| byte != quote && byte != b'\\');
+            self.at += memchr::memchr2(quote, b'\\', &self.text.as_bytes()[self.at..])?;
             if self.peek(0)? == quote {
                 self.at += 1;
                 return Some(Shape::Literal);

@@ -12,7 +12,7 @@ use crate::intern::{Interner, Recent};
 pub struct Name(&'static Spelling);
 
 struct Spelling {
-    text: Box<str>,
+    text: &'static str,
     hash: u32,
 }
 
@@ -27,22 +27,26 @@ impl Name {
     pub fn new(text: &str) -> Self {
         static ALL: Interner<Spelling> = Interner::new();
         thread_local!(static RECENT: Recent<Spelling> = const { Recent::new() });
+        if text.is_empty() {
+            return Self::default();
+        }
         let hash = hash(text);
         let spell = || Spelling {
-            text: text.into(),
+            text: String::from(text).leak(),
             hash,
         };
-        RECENT.with(|recent| Self(ALL.get(recent, hash, |known| *known.text == *text, spell)))
+        RECENT.with(|recent| Self(ALL.get(recent, hash, |known| known.text == text, spell)))
     }
 
     pub fn as_str(&self) -> &'static str {
-        &self.0.text
+        self.0.text
     }
 }
 
 impl Default for Name {
     fn default() -> Self {
-        Self::new("")
+        static EMPTY: Spelling = Spelling { text: "", hash: 0 };
+        Self(&EMPTY)
     }
 }
 

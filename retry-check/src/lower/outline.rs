@@ -89,7 +89,8 @@ impl<'t> Outline<'t> {
     }
 
     /// `text` is the tokens' text, joined.
-    pub fn of_tokens(tokens: &'t [Token], text: &'t str) -> Self {
+    pub fn of_tokens(tokens: &'t [Token], text: &'t str) -> Result<Self, Fault> {
+        tokens::check_depth(tokens)?;
         let mut outline = Self::empty(text, FileId::default(), tokens.len());
         outline.tokens = Some(tokens);
         let mut start = 0;
@@ -101,7 +102,7 @@ impl<'t> Outline<'t> {
             );
             start += token.text.len();
         }
-        outline
+        Ok(outline)
     }
 
     fn scan(&mut self) -> Result<(), super::lexer::Refusal> {
@@ -272,23 +273,45 @@ impl<'t> Outline<'t> {
         }
     }
 
-    /// Some stretches of tokens, in order, ready for syn. What lies between tokens is left out,
-    /// since a doc comment would become several more, but each keeps its line and column.
+    /// Some stretches of tokens, in order, ready for syn. Comments are left out, since each line of
+    /// documentation would become several tokens, but every token keeps its line and column.
     pub fn lex(&self, stretches: &[Range<usize>]) -> Result<(Source, TokenStream), Fault> {
-        let indices = stretches.iter().cloned().flatten();
         if let Some(tokens) = self.tokens {
+            let indices = stretches.iter().cloned().flatten();
             return Source::of_tokens(indices.map(|index| tokens[index]).collect());
         }
-        let first = indices.clone().next().unwrap_or_default();
+        let first = stretches
+            .iter()
+            .cloned()
+            .flatten()
+            .next()
+            .unwrap_or_default();
         let (mut text, mut copied) = (String::new(), self.bytes(first..first + 1).start);
-        for lexeme in indices.map(|index| self.lexemes[index]) {
-            let mut lines = self.text[copied..lexeme.start as usize].split('\n');
-            let last = lines.next_back().unwrap_or_default();
-            text.extend(lines.map(|_| '\n').chain(last.chars().map(|_| ' ')));
-            copied = lexeme.end as usize;
-            text.push_str(&self.text[lexeme.start as usize..copied]);
+        let mut copy = |bytes: Range<usize>| {
+            let left_out = &self.text[copied..bytes.start];
+            let last_line = left_out.rfind('\n').map_or(0, |at| at + 1);
+            let lines = memchr::memchr_iter(b'\n', left_out.as_bytes()).count();
+            text.extend(
+                std::iter::repeat_n('\n', lines).chain(left_out[last_line..].chars().map(|_| ' ')),
+            );
+            copied = bytes.end;
+            text.push_str(&self.text[bytes]);
+        };
+        for stretch in stretches.iter().filter(|stretch| !stretch.is_empty()) {
+            let mut start = stretch.start;
+            for next in stretch.start + 1..=stretch.end {
+                if next == stretch.end || self.follows_comment(next) {
+                    copy(self.bytes(start..next));
+                    start = next;
+                }
+            }
         }
         Source::of_text(&text, self.pos(first))
+    }
+
+    fn follows_comment(&self, index: usize) -> bool {
+        let gap = self.lexemes[index - 1].end as usize..self.lexemes[index].start as usize;
+        gap.len() > 2 && self.text.as_bytes()[gap].contains(&b'/')
     }
 
     /// Some tokens, for a macro to rearrange.

@@ -8,9 +8,10 @@ use super::tree::{ExprId, Label, Local, LocalId, Origin};
 #[derive(Default)]
 pub struct Scope {
     pub locals: Vec<Local>,
-    /// The locals of each name and expansion, innermost last.
-    visible: FxHashMap<(Name, u32), Vec<LocalId>>,
-    declared: Vec<(Name, u32)>,
+    /// The innermost local of each name and expansion.
+    visible: FxHashMap<(Name, u32), LocalId>,
+    /// Each of those in the order declared, with the one that it hides.
+    declared: Vec<((Name, u32), Option<LocalId>)>,
     /// Enclosing loops and labelled blocks, innermost last; the flag marks a loop.
     labels: Vec<(Option<Name>, Label, bool)>,
     label_count: u32,
@@ -24,14 +25,14 @@ impl Scope {
             mutable,
             origin: Origin::Pattern(ExprId(0)),
         });
-        self.visible.entry((name, hygiene)).or_default().push(id);
-        self.declared.push((name, hygiene));
+        let hidden = self.visible.insert((name, hygiene), id);
+        self.declared.push(((name, hygiene), hidden));
         id
     }
 
     /// A macro's own local or, failing that, one visible where it was defined.
     pub fn find(&self, name: Name, hygiene: u32, sees_caller: bool) -> Option<LocalId> {
-        let innermost = |hygiene| self.visible.get(&(name, hygiene))?.last().copied();
+        let innermost = |hygiene| self.visible.get(&(name, hygiene)).copied();
         innermost(hygiene).or_else(|| innermost(0).filter(|_| sees_caller))
     }
 
@@ -41,8 +42,11 @@ impl Scope {
     }
 
     pub fn leave(&mut self, entered: usize) {
-        for key in self.declared.drain(entered..) {
-            self.visible.get_mut(&key).and_then(Vec::pop);
+        for (key, hidden) in self.declared.drain(entered..).rev() {
+            match hidden {
+                Some(outer) => self.visible.insert(key, outer),
+                None => self.visible.remove(&key),
+            };
         }
     }
 

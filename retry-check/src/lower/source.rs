@@ -6,8 +6,8 @@ use std::fmt::{Display, Write};
 use proc_macro2::{Ident, Span, TokenStream};
 
 use super::facts::Code;
-use super::tokens::Token;
-use super::weight::{Scale, TOO_DEEP};
+use super::tokens::{self, Kind, Token};
+
 use super::{Fault, Name, Pos};
 
 /// Where the text being parsed came from.
@@ -26,23 +26,20 @@ impl Source {
 
     /// Lexes rearranged tokens again, since spans cannot be made any other way.
     pub fn of_tokens(tokens: Vec<Token>) -> Result<(Self, TokenStream), Fault> {
+        tokens::check_depth(&tokens)?;
         let mut text = String::new();
         let mut first_on_line = Vec::with_capacity(tokens.len());
-        let mut scale = Scale::default();
+
         let mut starts_line = true;
         for (index, token) in (0..).zip(&tokens) {
-            if !scale.accept(token.shape()) {
-                return Err(Fault {
-                    pos: token.pos,
-                    reason: TOO_DEEP.to_owned(),
-                });
-            }
             // Rearranging must not join `/` and `*` into the start of a comment.
             if !starts_line && text.ends_with('/') && !token.is("=") {
                 text.push(' ');
             }
             first_on_line.extend(starts_line.then_some(index));
-            first_on_line.extend(token.text.matches('\n').map(|_| index));
+            if token.kind == Kind::Literal {
+                first_on_line.extend(token.text.matches('\n').map(|_| index));
+            }
             text.push_str(&token.text);
             starts_line = !token.is_joint();
             text.extend(starts_line.then_some('\n'));
@@ -124,6 +121,14 @@ impl Source {
 }
 
 impl Code {
+    /// About how many bytes it would have as text.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Text(text, _) => text.len(),
+            Self::Tokens(tokens) => tokens.len() * 5,
+        }
+    }
+
     pub(super) fn lex(&self) -> Result<(Source, TokenStream), Fault> {
         match self {
             Self::Text(text, start) => Source::of_text(text, *start),

@@ -3,8 +3,8 @@
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 use super::source::{Source, intern};
-use super::weight::Shape;
-use super::{Name, Pos};
+use super::weight::{Scale, Shape, TOO_DEEP};
+use super::{Fault, Name, Pos};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -69,6 +69,18 @@ impl Token {
             },
         }
     }
+}
+
+/// Refuses tokens that nest too deeply to be parsed.
+pub fn check_depth(tokens: &[Token]) -> Result<(), Fault> {
+    let mut scale = Scale::default();
+    let excess = tokens.iter().find(|token| !scale.accept(token.shape()));
+    excess.map_or(Ok(()), |token| {
+        Err(Fault {
+            pos: token.pos,
+            reason: TOO_DEEP.to_owned(),
+        })
+    })
 }
 
 /// Copies a stream that was lexed from `source`.

@@ -26,6 +26,8 @@ pub struct Body {
     pub fallback: Option<ExprId>,
     pub expansions: Vec<Expansion>,
     pub faults: Vec<Fault>,
+    /// The few method calls that have generic arguments, in order.
+    pub(super) turbofishes: Vec<(ExprId, Vec<TypeRef>)>,
     pub(super) usage: std::sync::OnceLock<Box<super::usage::Usage>>,
 }
 
@@ -78,7 +80,7 @@ pub enum Expr {
     /// The receiver is the first argument.
     Method {
         name: Name,
-        generics: Box<[TypeRef]>,
+
         arguments: Box<[ExprId]>,
         pos: Pos,
     },
@@ -385,6 +387,12 @@ impl Body {
             | Expr::Macro { arguments, .. } => arguments,
             _ => &[],
         }
+    }
+
+    /// The generic arguments that a method call is written with.
+    pub fn turbofish(&self, call: ExprId) -> &[TypeRef] {
+        let found = self.turbofishes.binary_search_by_key(&call, |&(id, _)| id);
+        found.map_or(&[], |index| &self.turbofishes[index].1)
     }
 
     /// The name that a call or path is written with.

@@ -35,7 +35,10 @@ pub fn path(path: &syn::Path, qualified: Option<&syn::QSelf>, source: &Source) -
 }
 
 pub fn arguments(list: &syn::AngleBracketedGenericArguments, source: &Source) -> Arguments {
-    let mut lowered = Arguments::default();
+    let mut lowered = Arguments {
+        types: Vec::with_capacity(list.args.len()),
+        bindings: Vec::new(),
+    };
     for argument in &list.args {
         match argument {
             GenericArgument::Type(ty) => lowered.types.push(type_ref(ty, source)),

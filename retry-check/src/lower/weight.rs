@@ -110,7 +110,18 @@ pub struct Scale {
 
 impl Scale {
     /// Takes the next token and says whether the code is still within the limit.
+    #[inline]
     pub fn accept(&mut self, token: Shape) -> bool {
+        // The commonest token adds nothing, unless it starts a statement.
+        if matches!(token, Shape::Name) && !matches!(self.previous, Shape::Close { brace: true }) {
+            self.previous = token;
+            self.level.recent = [token, self.level.recent[0]];
+            return true;
+        }
+        self.weigh(token)
+    }
+
+    fn weigh(&mut self, token: Shape) -> bool {
         let previous = std::mem::replace(&mut self.previous, token);
         let level = &mut self.level;
         let starts_statement = previous == Shape::Close { brace: true }

@@ -171,13 +171,7 @@ impl Written<'_> {
             pattern.names_function(&function.parent, &function.name)
         };
         if entry.is_of(&function.krate) && entry.functions.iter().any(names)
-            || entry.has_path(
-                Foreign {
-                    name: function.parent,
-                    ..function
-                },
-                function.name,
-            )
+            || entry.has_path(function.holder(), function.name)
         {
             return Some(Form::Call(entry));
         }

@@ -56,7 +56,7 @@ impl Network {
                 .map(|&node| expand(owners, &operations, &network.keys[node]))
                 .collect();
             for (node, expansion) in new.into_iter().zip(expansions) {
-                let edges = expansion
+                let mut edges: Vec<_> = expansion
                     .edges
                     .into_iter()
                     .map(|edge| {
@@ -64,6 +64,7 @@ impl Network {
                         edge.map(|key| network.intern(owners, key, Some(call)))
                     })
                     .collect();
+                edges.shrink_to_fit();
                 network.edges[node] = edges;
                 network.unresolved.extend(expansion.unresolved);
             }

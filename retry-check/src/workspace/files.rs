@@ -28,10 +28,10 @@ pub fn read_source(path: &Path) -> io::Result<String> {
     Ok(without_mark(text))
 }
 
-/// Reads a module's file, and gives the path that tells it from every other file.
-pub(crate) fn read_module(path: &Path) -> io::Result<(PathBuf, String)> {
+/// Reads a module's file, and gives what tells it from every other file, whatever their paths.
+pub(crate) fn read_module(path: &Path) -> io::Result<(file_id::FileId, String)> {
     let text = read_source(path)?;
-    Ok((path.canonicalize()?, text))
+    Ok((file_id::get_file_id(path)?, text))
 }
 
 /// Editors do not count a byte-order mark as a column.

@@ -129,7 +129,7 @@ impl Inferrer<'_> {
             },
         );
         let handed = if name.contains("err") {
-            Solver::result_of(Foreign::package("std"))
+            Solver::result_of(Foreign::std())
         } else {
             Kind::Derived(Lineage {
                 method: name,

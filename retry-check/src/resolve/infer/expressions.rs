@@ -52,11 +52,8 @@ impl Inferrer<'_> {
                 callee, arguments, ..
             } => self.call(id, *callee, arguments, expected),
             Expr::Method {
-                name,
-                generics,
-                arguments,
-                ..
-            } => self.method_call(id, *name, generics, arguments, expected),
+                name, arguments, ..
+            } => self.method_call(id, *name, body.turbofish(id), arguments, expected),
             Expr::Macro {
                 name, arguments, ..
             } => self.macro_call(*name, arguments, expected),
@@ -84,7 +81,7 @@ impl Inferrer<'_> {
             Expr::Binary(operator, left, right) => {
                 let (left, right) = (self.value(*left), self.value(*right));
                 let overloaded = |name| {
-                    let key = TraitKey::Foreign(Foreign::package("std").child(Name::new(name)));
+                    let key = TraitKey::Foreign(Foreign::std().child(Name::new(name)));
                     self.solver.output_of(key, &left, &right)
                 };
                 let is_own = matches!(left.without_references().kind(), Kind::Adt(_));
@@ -442,6 +439,7 @@ impl Inferrer<'_> {
     }
 
     pub(super) fn record(&mut self, id: ExprId, target: Target) {
-        self.found.targets.insert(id, target);
+        self.found.target_indices[id.0 as usize] = self.found.targets.len() as u32;
+        self.found.targets.push(target);
     }
 }

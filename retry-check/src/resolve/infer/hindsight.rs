@@ -51,8 +51,7 @@ impl Inferrer<'_> {
                 }
             }
             _ => {
-                if let Some(Target::Function(functions, generics)) = self.found.targets.get_mut(&id)
-                {
+                if let Some(Target::Function(functions, generics)) = self.found.target_mut(id) {
                     let signature = self.types.signature(functions[0]);
                     self.solver.unify(&signature.result, &after, generics);
                     let generics = generics.clone();

@@ -20,7 +20,9 @@ use crate::lower::tree::{Body, Expr, ExprId, Label, LocalId};
 
 pub struct Inference {
     types: Box<[Ty]>,
-    targets: FxHashMap<ExprId, Target>,
+    /// For each expression, its index in `targets`, or one beyond them.
+    target_indices: Box<[u32]>,
+    targets: Vec<Target>,
     /// The locals that a pattern binds to a field of one of the workspace's types.
     pub bound_fields: FxHashMap<LocalId, Field>,
     /// The declared result, with a note on each `dyn` of what the body puts behind it.
@@ -56,7 +58,13 @@ impl Inference {
     }
 
     pub fn target(&self, id: ExprId) -> Option<&Target> {
-        self.targets.get(&id)
+        self.targets
+            .get(self.target_indices[id.0 as usize] as usize)
+    }
+
+    fn target_mut(&mut self, id: ExprId) -> Option<&mut Target> {
+        self.targets
+            .get_mut(self.target_indices[id.0 as usize] as usize)
     }
 }
 
@@ -88,7 +96,8 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
         locals: vec![Ty::UNKNOWN; body.locals.len()],
         found: Inference {
             types: vec![Ty::UNKNOWN; body.nodes.len()].into(),
-            targets: FxHashMap::default(),
+            target_indices: vec![u32::MAX; body.nodes.len()].into(),
+            targets: Vec::with_capacity(body.nodes.len() / 3),
             bound_fields: FxHashMap::default(),
             returned: Ty::UNKNOWN,
             calls: 0,
@@ -109,11 +118,12 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
     }
     inferrer.finish_waiting();
     let mut found = inferrer.found;
+    found.targets.shrink_to_fit();
     for (id, _) in body
         .all()
         .filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. }))
     {
-        match found.targets.get(&id) {
+        match found.target(id) {
             Some(Target::Constructor(..)) => continue,
             Some(Target::Unresolved) => found.unresolved_calls += 1,
             _ => {}

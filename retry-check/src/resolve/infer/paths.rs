@@ -155,7 +155,7 @@ impl Inferrer<'_> {
                         let is_basic =
                             matches!(def, Def::Trait(id) if names.is_prelude(names[id].module));
                         let otherwise = if is_basic {
-                            Named::Foreign(Foreign::package("std").child(last.name))
+                            Named::Foreign(Foreign::std().child(last.name))
                         } else {
                             Named::Nothing
                         };
@@ -200,7 +200,7 @@ impl Inferrer<'_> {
         }
         match (ty.kind(), self.solver.lineage(&ty)) {
             (Kind::Adt(adt), _) if self.types.is_prelude(adt) => {
-                Named::Foreign(Foreign::package("std").child(names[adt].name).child(name))
+                Named::Foreign(Foreign::std().child(names[adt].name).child(name))
             }
             (Kind::Adt(_), _) | (_, None) => Named::Nothing,
             (_, Some(lineage)) => Named::Foreign(lineage.root.child(name)),

@@ -95,9 +95,7 @@ impl Inferrer<'_> {
         if is_prelude && scrutinee.kind() != written.kind() {
             // The prelude blurs `Option` and `Result`, and leaves some out.
             let contents = match scrutinee.kind() {
-                Kind::Derived(_) if path.name() == "Err" => {
-                    Solver::result_of(Foreign::package("std"))
-                }
+                Kind::Derived(_) if path.name() == "Err" => Solver::result_of(Foreign::std()),
                 _ if path.name() == "Err" => Ty::UNKNOWN,
                 _ => self.unwrapped(scrutinee),
             };

@@ -20,7 +20,8 @@ pub struct Location {
 }
 
 pub struct Chain {
-    pub file: PathBuf,
+    path: PathBuf,
+    pub file: file_id::FileId,
     outer: Option<Arc<Chain>>,
 }
 
@@ -91,7 +92,7 @@ impl Location {
     /// The file of `include!(path)`.
     pub fn included(&self, path: &str) -> Option<Candidate> {
         Some(Candidate::at(
-            self.chain.as_ref()?.file.parent()?.join(path),
+            self.chain.as_ref()?.path.parent()?.join(path),
         ))
     }
 
@@ -121,6 +122,7 @@ impl Location {
                 ));
             }
             let chain = Some(Arc::new(Chain {
+                path: path.clone(),
                 file,
                 outer: self.chain.clone(),
             }));

@@ -1,8 +1,14 @@
 //! Names from crates whose sources are not read.
 
 use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Deref;
+use std::sync::LazyLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Def, Definitions, Namespace, PRELUDE, Target};
+use crate::intern::{Interner, Recent};
 use crate::lower::Name;
 
 /// The crates whose containers, iterators and futures `prelude.rs` stands in for.
@@ -78,50 +84,102 @@ const BUILT_IN: [&str; 35] = [
     "size_of_val",
 ];
 
-/// A foreign path without its modules, which re-exports make unreliable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Foreign {
+/// A foreign path without its modules, which re-exports make unreliable. It is interned.
+#[derive(Clone, Copy, Debug)]
+pub struct Foreign(&'static ForeignPath);
+
+#[derive(Debug)]
+pub struct ForeignPath {
     /// The package's name, with underscores for hyphens.
     pub krate: Name,
     /// The type that holds the item; empty if a module does.
     pub parent: Name,
     /// Empty for the crate itself.
     pub name: Name,
+    is_basic: bool,
+    is_type: bool,
+}
+
+impl Deref for Foreign {
+    type Target = ForeignPath;
+
+    fn deref(&self) -> &ForeignPath {
+        self.0
+    }
+}
+
+impl PartialEq for Foreign {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Foreign {}
+
+impl Hash for Foreign {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
 }
 
 impl Foreign {
+    fn new(krate: Name, parent: Name, name: Name) -> Self {
+        static ALL: Interner<ForeignPath> = Interner::new();
+        thread_local!(static RECENT: Recent<ForeignPath> = const { Recent::new() });
+        let key = (krate, parent, name);
+        let is_same = |known: &ForeignPath| (known.krate, known.parent, known.name) == key;
+        let make = || ForeignPath {
+            krate,
+            parent,
+            name,
+            is_basic: MODELLED.contains(&krate.as_str()),
+            is_type: name.starts_with(char::is_uppercase) || BUILT_IN.contains(&name.as_str()),
+        };
+        let hash = FxBuildHasher.hash_one(key) as u32;
+        RECENT.with(|recent| Self(ALL.get(recent, hash, is_same, make)))
+    }
+
     pub fn package(name: &str) -> Self {
         let krate = match name {
             "core" | "alloc" => Name::new("std"),
-            _ if name.contains('-') => Name::new(&name.replace('-', "_")),
-            _ => Name::new(name),
+            _ => Name::new(&name.replace('-', "_")),
         };
-        Self {
-            krate,
-            parent: Name::default(),
-            name: Name::default(),
-        }
+        Self::new(krate, Name::default(), Name::default())
+    }
+
+    /// The standard library.
+    pub fn std() -> Self {
+        static STD: LazyLock<Foreign> = LazyLock::new(|| Foreign::package("std"));
+        *STD
     }
 
     pub fn child(self, name: Name) -> Self {
-        let is_type =
-            self.name.starts_with(char::is_uppercase) || BUILT_IN.contains(&self.name.as_str());
-        Self {
-            krate: self.krate,
-            parent: if is_type { self.name } else { Name::default() },
-            name,
-        }
+        let parent = if self.is_type {
+            self.name
+        } else {
+            Name::default()
+        };
+        Self::new(self.krate, parent, name)
+    }
+
+    /// The type that holds it; the crate, if a module does.
+    pub fn holder(self) -> Self {
+        Self::new(self.krate, Name::default(), self.parent)
     }
 
     /// Whether it belongs to the standard library or a crate as basic.
     pub fn is_basic(self) -> bool {
-        MODELLED.contains(&self.krate.as_str())
+        self.is_basic
     }
 
     pub(super) fn built_in(name: Name) -> Option<Self> {
-        BUILT_IN
-            .contains(&name.as_str())
-            .then(|| Self::package("std").child(name))
+        static ALL: LazyLock<FxHashMap<Name, Foreign>> = LazyLock::new(|| {
+            let names = BUILT_IN.into_iter().map(Name::new);
+            names
+                .map(|name| (name, Foreign::std().child(name)))
+                .collect()
+        });
+        ALL.get(&name).copied()
     }
 }
 

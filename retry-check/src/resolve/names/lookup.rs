@@ -45,6 +45,17 @@ impl Definitions {
     }
 
     pub(super) fn remembered(&self, module: ModuleId, name: Name, namespace: Namespace) -> Defs {
+        self.remembered_at(0, module, name, namespace)
+    }
+
+    /// `depth` is how many imports are being followed.
+    fn remembered_at(
+        &self,
+        depth: u32,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+    ) -> Defs {
         if !self.bound_names.contains(&name) {
             return Defs::new();
         }
@@ -56,7 +67,11 @@ impl Definitions {
         {
             return known;
         }
-        let found = self.search().defs(module, name, namespace);
+        let found = Search {
+            depth,
+            ..self.search()
+        }
+        .defs(module, name, namespace);
         if self.is_complete
             && let Ok(mut answers) = answers.write()
         {
@@ -279,13 +294,13 @@ impl Search<'_> {
 
     fn import(&mut self, module: ModuleId, path: &Path, namespace: Namespace) -> Defs {
         let definitions = self.definitions;
-        match definitions.walk(
-            module,
-            path,
-            namespace,
-            true,
-            &mut |module, name, namespace| self.defs(module, name, namespace),
-        ) {
+        // No cycle leads back from a dependency, so what is found there holds for every question.
+        let is_upstream = |other| definitions.is_complete && !definitions.depends_on(other, module);
+        let mut member = |other, name, namespace| match is_upstream(other) {
+            true => definitions.remembered_at(self.depth, other, name, namespace),
+            false => self.defs(other, name, namespace),
+        };
+        match definitions.walk(module, path, namespace, true, &mut member) {
             (found, used) if used == path.segments.len() => found,
             _ => Defs::new(),
         }

@@ -1,5 +1,7 @@
 //! Puts together what two sources say about a type.
 
+use smallvec::SmallVec;
+
 use super::{Kind, Ty, Types};
 use crate::resolve::names::AdtId;
 
@@ -12,22 +14,25 @@ impl Ty {
     /// Fills the unknown parts of this type from `other`.
     pub fn refine(&self, other: &Self) -> Self {
         match (self.kind(), other.kind()) {
+            _ if self == other => *self,
             (Kind::Never, Kind::Unknown) => *self,
             (Kind::Unknown | Kind::Never, _) => *other,
             (Kind::Derived(_), Kind::Adt(_) | Kind::Tuple) => *other,
-            (own, theirs) if own == theirs && own != Kind::Dyn && self != other => {
-                self.zip(other, Self::refine)
-            }
+            (own, theirs) if own == theirs && own != Kind::Dyn => self.zip(other, Self::refine),
             _ => *self,
         }
     }
 
     fn zip(&self, other: &Self, mut merge: impl FnMut(&Self, &Self) -> Self) -> Self {
         let count = self.arguments().len().max(other.arguments().len());
-        Self::new(
-            self.kind(),
-            (0..count).map(|index| merge(self.argument(index), other.argument(index))),
-        )
+        let merged: SmallVec<[_; 6]> = (0..count)
+            .map(|index| merge(self.argument(index), other.argument(index)))
+            .collect();
+        if *merged == *self.arguments() {
+            *self
+        } else {
+            Self::new(self.kind(), merged)
+        }
     }
 
     fn with_hidden(&self, hidden: impl IntoIterator<Item = Self>) -> Self {

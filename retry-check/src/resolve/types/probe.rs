@@ -29,7 +29,7 @@ impl Solver<'_> {
         module: ModuleId,
         container: Container,
     ) -> Option<Member> {
-        let mut steps: Vec<_> = self.autoderef(receiver).collect();
+        let mut steps: SmallVec<[_; 6]> = self.autoderef(receiver).collect();
         // A `dyn` parameter is read as a generic one, but keeps the impls written for the `dyn`.
         if let Some(last) = steps
             .last()
@@ -63,7 +63,8 @@ impl Solver<'_> {
         }
         let mut doubtful = None;
         for step in &steps {
-            for adjusted in [*step, (*step).reference(false), (*step).reference(true)] {
+            for borrow in [None, Some(false), Some(true)] {
+                let adjusted = borrow.map_or(*step, |mutable| step.reference(mutable));
                 let accepting = |members: &[Member]| {
                     let mut accepted = members
                         .iter()
@@ -136,14 +137,17 @@ impl Solver<'_> {
                 .extend(twins.into_iter().flat_map(|twin| twin.functions));
             return Some(first);
         }
-        let candidates = types.traits_declaring(name).iter().filter_map(|&id| {
+        let in_scope = types
+            .traits_declaring(name)
+            .iter()
+            .filter(|&&id| self.is_in_scope(id, Caller { module, container }));
+        let candidates = in_scope.filter_map(|&id| {
             let fit = self.implements(ty, &Kind::Bound(TraitKey::Read(id)).into());
             let is_foreign = matches!(
                 ty.kind(),
                 Kind::Foreign(_) | Kind::Derived(_) | Kind::Unknown
             );
-            let suits = (fit == Fit::Yes || fit == Fit::Maybe && !is_foreign)
-                && self.is_in_scope(id, Caller { module, container });
+            let suits = fit == Fit::Yes || fit == Fit::Maybe && !is_foreign;
             Some((fit, self.of_trait(id, name, ty, &[]).filter(|_| suits)?))
         });
         let best = candidates
@@ -269,20 +273,17 @@ impl Solver<'_> {
 
     /// The member, if its `self` parameter has the type `receiver`.
     fn accept(&self, member: &Member, receiver: &Ty) -> Option<Member> {
-        let declared = self
-            .types
-            .signature(member.functions[0])
-            .parameters
-            .first()?
-            .substitute(&member.generics);
-        let same = |left: &Ty, right: &Ty| left.kind() == right.kind();
-        let is_wrapped = declared
-            != self
-                .self_type_of(member.functions[0])
-                .substitute(&member.generics)
-            || matches!(declared.kind(), Kind::Ref { .. });
-        let fits = same(&declared, receiver)
-            && (!is_wrapped || same(declared.argument(0), receiver.argument(0)));
+        let signature = self.types.signature(member.functions[0]);
+        let written = *signature.parameters.first()?;
+        let declared = written.or_argument(&member.generics);
+        let contents = match written.kind() {
+            Kind::Param(_) => *declared.argument(0),
+            _ => written.argument(0).or_argument(&member.generics),
+        };
+        let is_wrapped =
+            written != signature.self_type || matches!(declared.kind(), Kind::Ref { .. });
+        let fits = declared.kind() == receiver.kind()
+            && (!is_wrapped || contents.kind() == receiver.argument(0).kind());
         fits.then(|| Member {
             functions: member.functions.clone(),
             generics: member.generics.clone(),
@@ -297,7 +298,7 @@ impl Solver<'_> {
         caller: Caller,
     ) -> Option<(Fit, Member)> {
         let types = self.types;
-        let candidates = traits.iter().filter_map(|&id| {
+        let candidates = traits.iter().filter(|&&id| self.is_in_scope(id, caller)).filter_map(|&id| {
             let mut member = self.of_trait(id, name, &Ty::UNKNOWN, &[])?;
             let function = member.functions[0];
             let declared = types.signature(function).parameters.first().filter(|_| types.names[function].facts.head().has_receiver)?;
@@ -313,7 +314,7 @@ impl Solver<'_> {
                 Fit::Maybe => types.is_own_trait(key),
                 Fit::No => false,
             };
-            (suits && self.is_in_scope(id, caller)).then_some((fit, member))
+            suits.then_some((fit, member))
         });
         candidates.min_by_key(|(fit, member)| (std::cmp::Reverse(*fit), self.is_prelude(member)))
     }

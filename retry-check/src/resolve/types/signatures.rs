@@ -49,7 +49,7 @@ impl Signature {
 
 impl Types {
     pub fn signature(&self, id: FnId) -> &Signature {
-        self.signatures[id.0 as usize].get_or_init(|| self.read_signature(id))
+        self.signatures[id.0 as usize].get_or_init(|| Box::new(self.read_signature(id)))
     }
 
     fn read_signature(&self, id: FnId) -> Signature {

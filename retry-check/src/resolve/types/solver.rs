@@ -200,11 +200,7 @@ impl<'a> Solver<'a> {
         let root = if function.parent.is_empty() {
             function
         } else {
-            Foreign {
-                parent: Name::default(),
-                name: function.parent,
-                ..function
-            }
+            function.holder()
         };
         Kind::Derived(Lineage::of(root)).into()
     }
@@ -312,6 +308,14 @@ impl<'a> Solver<'a> {
                 Some(self.project(ty, known.target))
             }
             Kind::Ref { .. } => Some(*ty.argument(0)),
+            // Most types lead nowhere, and this is asked at every step of every method call.
+            Kind::Adt(_)
+                if !ty.is_generic()
+                    && self.types.impls_with(ty, known.target).is_empty()
+                    && self.types.traits_declaring(known.target).len() == 1 =>
+            {
+                None
+            }
             Kind::Adt(_) | Kind::Param(_) | Kind::Projection(_) | Kind::Dyn => {
                 self.deeper(|| self.associated_type(ty, self.types.known.target))
             }

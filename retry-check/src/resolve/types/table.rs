@@ -18,7 +18,7 @@ pub struct Types {
     pub names: Definitions,
     pub known: Known,
     headers: Vec<Header>,
-    pub(super) signatures: Vec<OnceLock<Signature>>,
+    pub(super) signatures: Vec<OnceLock<Box<Signature>>>,
     /// For each variant of a type, the types of its fields.
     fields: Vec<OnceLock<Vec<Box<[Ty]>>>>,
     trait_bounds: Vec<OnceLock<TraitBounds>>,
@@ -109,11 +109,7 @@ impl Header {
 
 impl Known {
     fn find(names: &Definitions) -> Self {
-        let basic = |name| {
-            Ty::from(Kind::Foreign(
-                Foreign::package("std").child(Name::new(name)),
-            ))
-        };
+        let basic = |name| Ty::from(Kind::Foreign(Foreign::std().child(Name::new(name))));
         let def = |name| names.in_prelude(Name::new(name), Namespace::Type);
         let adt = |name| {
             if let Some(Def::Adt(id)) = def(name) {

@@ -110,7 +110,7 @@ impl Lineage {
 
 impl From<Kind> for Ty {
     fn from(kind: Kind) -> Self {
-        Self::new(kind, [])
+        Self::of_parts(kind, &[])
     }
 }
 
@@ -172,7 +172,7 @@ impl Ty {
     }
 
     pub fn reference(self, mutable: bool) -> Self {
-        Self::new(Kind::Ref { mutable }, [self])
+        Self::of_parts(Kind::Ref { mutable }, &[self])
     }
 
     /// `Param(0)` to `Param(count - 1)`.
@@ -243,7 +243,12 @@ impl Ty {
     }
 
     pub fn map(&self, change: impl FnMut(&Self) -> Self) -> Self {
-        Self::new(self.kind(), self.arguments().iter().map(change))
+        let changed: SmallVec<[_; 6]> = self.arguments().iter().map(change).collect();
+        if *changed == *self.arguments() {
+            *self
+        } else {
+            Self::of_parts(self.kind(), &changed)
+        }
     }
 
     /// Whether `test` holds for it or for a part of it.
@@ -257,6 +262,14 @@ impl Ty {
             _ if !self.is_generic() => *self,
             Kind::Param(index) => *Self::at(generics, index as usize),
             _ => self.map(|argument| argument.substitute(generics)),
+        }
+    }
+
+    /// This type, or the argument for it if it is a generic parameter. Its parts stay as they are.
+    pub fn or_argument(self, generics: &[Self]) -> Self {
+        match self.kind() {
+            Kind::Param(index) => *Self::at(generics, index as usize),
+            _ => self,
         }
     }
 

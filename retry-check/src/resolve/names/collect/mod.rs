@@ -3,7 +3,7 @@
 mod items;
 
 use std::mem::take;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -43,7 +43,7 @@ struct Collector<'w> {
     calls: Vec<(Scope, MacroCall)>,
     /// The tokens that each outermost macro call has spent.
     spent: Vec<usize>,
-    inclusions: FxHashMap<(CrateId, PathBuf), u32>,
+    inclusions: FxHashMap<(CrateId, Option<file_id::FileId>), u32>,
 }
 
 /// Reads every crate of the workspace.
@@ -236,11 +236,7 @@ impl Collector<'_> {
     }
 
     fn count_inclusion(&mut self, scope: &Scope, location: &Location) -> u32 {
-        let file = location
-            .chain
-            .as_ref()
-            .map(|chain| chain.file.clone())
-            .unwrap_or_default();
+        let file = location.chain.as_ref().map(|chain| chain.file);
         let count = self
             .inclusions
             .entry((self.definitions[scope.module].krate, file))
