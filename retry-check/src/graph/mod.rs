@@ -12,7 +12,9 @@ mod mentions;
 mod tasks;
 mod writes;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
 
 pub use callees::{Callees, Choice};
 pub use flow::{MAX_STEPS, Reach, Source, Tracer, Value};
@@ -43,7 +45,7 @@ pub struct Call {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Instance {
     pub function: FnId,
-    pub generics: Arc<[Ty]>,
+    pub generics: SmallVec<[Ty; 2]>,
 }
 
 /// What a call runs: a function, or a closure inside one.

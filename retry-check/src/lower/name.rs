@@ -8,15 +8,11 @@ use std::ops::Deref;
 use crate::intern::{Interner, Recent};
 
 /// An interned identifier. The default is the empty one.
+///
+/// It is hashed by its address, so a table of names is walked in another order on each run.
 #[derive(Clone, Copy)]
-pub struct Name(&'static Spelling);
+pub struct Name(&'static &'static str);
 
-struct Spelling {
-    text: &'static str,
-    hash: u32,
-}
-
-/// The same on every run, so that tables of names are walked in one order.
 pub(super) fn hash(text: &str) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
     hasher.write(text.as_bytes());
@@ -25,27 +21,23 @@ pub(super) fn hash(text: &str) -> u32 {
 
 impl Name {
     pub fn new(text: &str) -> Self {
-        static ALL: Interner<Spelling> = Interner::new();
-        thread_local!(static RECENT: Recent<Spelling> = const { Recent::new() });
+        static ALL: Interner<&str> = Interner::new();
+        thread_local!(static RECENT: Recent<&str> = const { Recent::new() });
         if text.is_empty() {
             return Self::default();
         }
-        let hash = hash(text);
-        let spell = || Spelling {
-            text: String::from(text).leak(),
-            hash,
-        };
-        RECENT.with(|recent| Self(ALL.get(recent, hash, |known| known.text == text, spell)))
+        let copy = || &*String::from(text).leak();
+        RECENT.with(|recent| Self(ALL.get(recent, hash(text), |known| *known == text, copy)))
     }
 
     pub fn as_str(&self) -> &'static str {
-        self.0.text
+        self.0
     }
 }
 
 impl Default for Name {
     fn default() -> Self {
-        static EMPTY: Spelling = Spelling { text: "", hash: 0 };
+        static EMPTY: &str = "";
         Self(&EMPTY)
     }
 }
@@ -86,7 +78,7 @@ impl PartialOrd for Name {
 
 impl Hash for Name {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u32(self.0.hash);
+        std::ptr::hash(self.0, state);
     }
 }
 

@@ -71,14 +71,14 @@ impl<To> Edge<To> {
 
     /// How many run-time choices must go this edge's way for it to be taken.
     pub fn forks(&self) -> u8 {
-        let of_dispatch = match self
-            .choice
-            .filter(|choice| choice.is_open)
-            .map(|choice| choice.width)
-        {
-            None | Some(..=1) => 0,
-            Some(..=WIDE) => 1,
-            Some(_) => 2,
+        let of_dispatch = match self.choice {
+            Some(Choice { width, .. }) if width > WIDE => 2,
+            Some(Choice {
+                width: 2..,
+                is_open: true,
+                ..
+            }) => 1,
+            _ => 0,
         };
         u8::from(self.setting.is_in_one_variant) + of_dispatch
     }
@@ -234,16 +234,27 @@ impl Expander<'_> {
         }
     }
 
-    fn push(&mut self, to: Key, expr: ExprId, choice: Option<Choice>, repetition: Repetition) {
-        let edge = Edge {
+    fn push(
+        &mut self,
+        targets: impl IntoIterator<Item = Key>,
+        expr: ExprId,
+        choice: Option<Choice>,
+        repetition: Repetition,
+    ) {
+        let mut targets = targets.into_iter().peekable();
+        if targets.peek().is_none() {
+            return;
+        }
+        let (call, task) = (self.call(expr), self.tasks.at(self.body, self.region, expr));
+        let setting = Setting::of(&self.owners.graph.program, call, self.region);
+        self.found.edges.extend(targets.map(|to| Edge {
             to,
-            call: self.call(expr),
-            task: self.tasks.at(self.body, self.region, expr),
+            call,
+            task,
             choice,
             repetition,
-            setting: Setting::of(&self.owners.graph.program, self.call(expr), self.region),
-        };
-        self.found.edges.push(edge);
+            setting,
+        }));
     }
 
     /// A function that retries as a whole leads to its attempt, and any other to its calls.
@@ -261,7 +272,7 @@ impl Expander<'_> {
             .collect();
         for &owner in &whole {
             self.push(
-                Key::Attempt(*owner, self.instance.clone()),
+                [Key::Attempt(*owner, self.instance.clone())],
                 root,
                 None,
                 Repetition::Retried,
@@ -270,7 +281,7 @@ impl Expander<'_> {
         match (whole.is_empty(), self.body.fallback) {
             (true, _) => self.walk_outside_closures(root, None),
             (false, Some(fallback)) => self.push(
-                Key::Fallback(self.instance.clone()),
+                [Key::Fallback(self.instance.clone())],
                 fallback,
                 None,
                 Repetition::Retried,
@@ -331,7 +342,7 @@ impl Expander<'_> {
                 _ => {}
             }
             for (instance, choice) in descend(owners, owner, self.instance) {
-                self.push(Key::Attempt(owner, instance), id, choice, repetition);
+                self.push([Key::Attempt(owner, instance)], id, choice, repetition);
             }
         }
         // A helper's other closures, such as the one that judges an error, are not its attempt.
@@ -377,9 +388,11 @@ impl Expander<'_> {
             width: callees.code.len(),
             ..choice
         });
-        callees
-            .code
-            .into_iter()
-            .for_each(|code| self.push(Key::Code(code), id, choice, repetition));
+        self.push(
+            callees.code.into_iter().map(Key::Code),
+            id,
+            choice,
+            repetition,
+        );
     }
 }

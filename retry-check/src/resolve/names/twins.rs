@@ -33,6 +33,10 @@ impl Definitions {
                 }
             }
         }
+        for others in twins.values_mut() {
+            others.sort_unstable();
+            others.dedup();
+        }
         twins
     }
 }
