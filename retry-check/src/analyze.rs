@@ -37,8 +37,8 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
                 .into_par_iter()
                 .for_each(|id| _ = graph.program.body(id));
         }
-        let owners = owners::find(workspace, &graph, &catalogue);
-        let mut analysis = reach::assemble(workspace, &owners);
+        let mut owners = owners::find(workspace, graph, &catalogue);
+        let mut analysis = reach::assemble(workspace, &mut owners);
         let unused = catalogue
             .declared()
             .filter(|(_, entry)| !owners.uses(entry));
@@ -49,6 +49,7 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
                 name: entry.name.clone(),
             })
             .collect();
+        let graph = owners.graph;
         add_gaps(&graph.program, &mut analysis);
         // Freeing a large program piece by piece takes longer than anything left to do.
         rayon::spawn(move || drop(graph));
@@ -84,14 +85,7 @@ fn all_functions(program: &Program) -> impl ParallelIterator<Item = FnId> {
 
 /// Records what was not read or not understood.
 fn add_gaps(program: &Program, analysis: &mut Analysis) {
-    let in_heads = program
-        .names()
-        .written_functions()
-        .filter_map(|(id, function)| Some((id, function.facts.head_fault()?)));
-    let in_bodies = program
-        .lowered()
-        .flat_map(|(id, body)| body.faults.iter().map(move |fault| (id, fault)));
-    let faults = in_heads.chain(in_bodies).map(|(id, fault)| Unread {
+    let faults = program.faults().map(|(id, fault)| Unread {
         place: program.place(id, fault.pos),
         reason: fault.reason.clone(),
     });
@@ -111,10 +105,7 @@ fn add_gaps(program: &Program, analysis: &mut Analysis) {
         .dedup_by(|left, right| left.place == right.place);
     analysis.coverage = Coverage {
         files: program.names().read_files.len(),
-        calls: program.inferred().map(|inference| inference.calls).sum(),
-        unresolved_calls: program
-            .inferred()
-            .map(|inference| inference.unresolved_calls)
-            .sum(),
+        calls: program.call_counts().map(|counts| counts.all).sum(),
+        unresolved_calls: program.call_counts().map(|counts| counts.unresolved).sum(),
     };
 }

@@ -18,14 +18,14 @@ impl CallGraph {
     pub fn callers(&self, function: FnId) -> &[Call] {
         self.callers[function.0 as usize].get_or_init(|| {
             let (program, names) = (&self.program, self.program.names());
-            let (name, facts) = (names[function].name, &names[function].facts);
+            let (name, signature) = (names[function].name, program.types.signature(function));
             let mut calls = Vec::new();
             for caller in self.possible_users(function, Uses::APPLIED) {
                 let body = program.body(caller);
                 for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
                     // Checked before the types, which take far longer to find.
                     let may_be_renamed = names[function].container == Container::Module && matches!(body[expr], Expr::Call { .. });
-                    if body.arguments(expr).len() != facts.head().parameters.len() || body.name(expr) != Some(name) && !may_be_renamed {
+                    if body.arguments(expr).len() != signature.parameters.len() || body.name(expr) != Some(name) && !may_be_renamed {
                         continue;
                     }
                     let is_candidate = matches!(program.inference(caller).target(expr), Some(Target::Function(functions, _)) if names[functions[0]].name == name);
@@ -64,18 +64,18 @@ impl CallGraph {
     pub fn possible_users(&self, function: FnId, mut uses: Uses) -> Vec<FnId> {
         let (types, names) = (&self.program.types, self.program.names());
         let definition = &names[function];
-        let head = definition.facts.head();
-        if head.has_receiver && uses != Uses::NAMED {
-            uses = uses | Uses::method(head.parameters.len() - 1);
+        let signature = types.signature(function);
+        if signature.has_receiver && uses != Uses::NAMED {
+            uses = uses | Uses::method(signature.parameters.len() - 1);
         }
         let header = match definition.container {
             Container::Impl(id) => Some(types.header(id)),
             _ => None,
         };
         let is_inherent = header.is_some_and(|header| header.bound.is_none());
-        let mut users = match types.signature(function).self_type.kind() {
+        let mut users = match signature.self_type.kind() {
             // Names such as `new` are everywhere, but this one is written with its type.
-            Kind::Adt(adt) if is_inherent && !head.has_receiver => {
+            Kind::Adt(adt) if is_inherent && !signature.has_receiver => {
                 let words = self.words([definition.name.as_str()], uses);
                 let mut users = self.naming(adt, Uses::NAMED);
                 users.retain(|&user| words.are_in(&names[user]));

@@ -11,23 +11,12 @@ use super::tree::{Origin, Pat};
 use super::{Fault, Name, attributes, patterns, types};
 
 impl Function {
-    /// Parsed when it is first asked for, which must not be while other code is being lowered.
-    pub fn head(&self) -> &Head {
-        self.head.get_or_init(|| {
-            let parsed = with_spans(|| match self.is_value {
-                true => self.written_head.parse(value_head),
-                false => self.written_head.parse(function_head),
-            });
-            Box::new(parsed.unwrap_or_else(|fault| Head {
-                fault: Some(Box::new(fault)),
-                ..Head::default()
-            }))
+    /// Parses the head, which must not be done while other code is being lowered.
+    pub fn head(&self) -> Result<Head, Fault> {
+        with_spans(|| match self.is_value {
+            true => self.head.parse(value_head),
+            false => self.head.parse(function_head),
         })
-    }
-
-    /// Why the head could not be parsed, if it was asked for.
-    pub fn head_fault(&self) -> Option<&Fault> {
-        self.head.get()?.fault.as_deref()
     }
 }
 
@@ -51,10 +40,10 @@ fn function_head(signature: &syn::Signature, source: &Source) -> Head {
         generics: types::generics(&signature.generics, source),
         output: types::output(&signature.output, source),
         parameters: Vec::with_capacity(signature.inputs.len()),
-        patterns: Vec::with_capacity(signature.inputs.len()),
+
         ..Head::default()
     };
-    let mut scope = Scope::default();
+    let (mut scope, mut patterns) = (Scope::default(), Vec::with_capacity(signature.inputs.len()));
     for (index, input) in signature.inputs.iter().enumerate() {
         let first_local = scope.locals.len();
         let (ty, pattern) = match input {
@@ -81,12 +70,13 @@ fn function_head(signature: &syn::Signature, source: &Source) -> Head {
             local.origin = Origin::Parameter(index);
         }
         head.parameters.push(ty);
-        head.patterns.push(pattern);
+        patterns.push(pattern);
     }
-    Head {
-        locals: scope.locals,
-        ..head
-    }
+    head.bindings = Bindings {
+        patterns: patterns.into(),
+        locals: scope.locals.into(),
+    };
+    head
 }
 
 /// A struct, enum or union.

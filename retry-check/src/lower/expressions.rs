@@ -2,7 +2,7 @@
 
 use syn::{Attribute, BinOp, Lit, Stmt, UnOp};
 
-use super::facts::{Function, ItemKind, Path, TypeRef};
+use super::facts::{Bindings, Function, ItemKind, Path, TypeRef};
 use super::inner_items::declares_items;
 use super::items::token_items;
 use super::scope::Scope;
@@ -32,7 +32,12 @@ pub struct ResolvedMacro<'a> {
 }
 
 /// Lowers the body of `function`. What cannot be read becomes a fault of the result.
-pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> Body {
+pub fn body(
+    function: &Function,
+    bindings: &Bindings,
+    macros: &dyn MacroScope,
+    with_tests: bool,
+) -> Body {
     let mut lowerer = Lowerer {
         body: Body::default(),
         scope: Scope::default(),
@@ -46,13 +51,13 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
         local_expansions: Vec::new(),
         aliases: Vec::new(),
     };
-    let head = function.head();
+
     let Some(written) = &function.body else {
         lowerer.leaf(Expr::Other);
         return lowerer.body;
     };
     lowerer.body.nodes.reserve(written.size() / 12);
-    for local in &head.locals {
+    for local in &bindings.locals {
         let LocalId(id) = lowerer.scope.declare(local.name, 0, local.mutable);
         lowerer.scope.locals[id as usize].origin = local.origin;
     }
@@ -69,7 +74,7 @@ pub fn body(function: &Function, macros: &dyn MacroScope, with_tests: bool) -> B
     lowerer.scope.locals.shrink_to_fit();
     Body {
         locals: lowerer.scope.locals,
-        parameters: head.patterns.clone(),
+        parameters: bindings.patterns.to_vec(),
         ..lowerer.body
     }
 }

@@ -1,7 +1,5 @@
 //! Items and types as they are written, with no name resolved.
 
-use std::sync::OnceLock;
-
 use super::tokens::Token;
 use super::tree::{Local, Pat};
 use super::{Fault, MacroRules, Mentions, Name, Pos};
@@ -63,8 +61,7 @@ pub struct Function {
     pub is_value: bool,
     pub is_async: bool,
     /// The signature from `fn` on, or the type of a value.
-    pub(super) written_head: Code,
-    pub(super) head: OnceLock<Box<Head>>,
+    pub(super) head: Code,
     pub body: Option<Code>,
     pub mentions: Mentions,
     /// Blocks of the body that declare items, outermost first.
@@ -81,10 +78,14 @@ pub struct Head {
     pub parameters: Vec<TypeRef>,
     pub has_receiver: bool,
     pub output: TypeRef,
-    /// The patterns that bind the parameters.
-    pub patterns: Vec<Pat>,
-    pub locals: Vec<Local>,
-    pub(super) fault: Option<Box<Fault>>,
+    pub bindings: Bindings,
+}
+
+/// The patterns of a function's parameters, and the locals that they bind.
+#[derive(Debug, Default)]
+pub struct Bindings {
+    pub patterns: Box<[Pat]>,
+    pub locals: Box<[Local]>,
 }
 
 /// A `type` item. Only a trait's has bounds, and only a trait's can lack a type.

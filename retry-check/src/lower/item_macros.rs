@@ -3,6 +3,7 @@
 use syn::parse::{ParseStream, Parser};
 
 use super::facts::*;
+use super::fragments::Fragment;
 use super::items::token_items;
 use super::macro_rules::{
     MAX_EXPANSION_DEPTH, MAX_EXPANSION_TOKENS, NO_RULE, Unexpanded, WritesRetry, hidden_retry,
@@ -82,58 +83,52 @@ pub fn foreign_macro_items(
             .flatten()
             .copied()
             .collect(),
-        // The last semicolon may be left out, and a task's key has no value.
-        "thread_local" | "task_local" => {
-            let punctuation = |text| Token {
-                kind: Kind::Punct { joint: false },
-                text: Name::new(text),
-                pos: call.path.pos,
-            };
-            let zero = Token {
-                kind: Kind::Literal,
-                ..punctuation("0")
-            };
-            let all: Vec<_> = trees(arguments).collect();
-            let declarations = all
-                .split(|tree| tree[0].is(";"))
-                .filter(|declaration| !declaration.is_empty());
-            let completed = declarations.flat_map(|declaration| {
-                let value = (call.path.name() == "task_local").then(|| [punctuation("="), zero]);
-                declaration
-                    .concat()
-                    .into_iter()
-                    .chain(value.into_iter().flatten())
-                    .chain([punctuation(";")])
-            });
-            completed.collect()
-        }
+        "thread_local" | "task_local" => local_keys(call),
         "paste" => super::paste::pasted(arguments),
         _ => arguments.to_vec(),
     };
     let items = with_spans(|| {
         check_items(&tokens, context).and_then(|()| token_items(&tokens, context.with_tests))
     });
-    let mut items = or_nothing(items, &call.path, &tokens, writes_retry);
-    for item in items
-        .items
-        .iter_mut()
-        .filter(|_| call.path.name().ends_with("_local"))
-    {
-        if let ItemKind::Function(value) = &mut item.kind {
-            let mut key = Path::of(["std", "LocalKey"].map(Name::new), item.pos);
-            let types = vec![value.head().output.clone()];
-            key.segments[1].arguments = Some(Box::new(Arguments {
-                types,
-                bindings: Vec::new(),
-            }));
-            value.head = Box::new(Head {
-                output: TypeRef::Path(key),
-                ..Head::default()
-            })
-            .into();
-        }
+    or_nothing(items, &call.path, &tokens, writes_retry)
+}
+
+/// Rewrites each `static NAME: T = value` as `static NAME: std::LocalKey<T> = value;`.
+fn local_keys(call: &MacroCall) -> Vec<Token> {
+    let token = |kind, text: &str| Token {
+        kind,
+        text: Name::new(text),
+        pos: call.path.pos,
+    };
+    let (word, punctuation) = (
+        |text| token(Kind::Word, text),
+        |text| token(Kind::Punct { joint: false }, text),
+    );
+    let all: Vec<_> = trees(&call.arguments).collect();
+    let mut tokens = Vec::new();
+    for declaration in all.split(|tree| tree[0].is(";")) {
+        let Some(colon) = declaration.iter().position(|tree| tree[0].is(":")) else {
+            continue;
+        };
+        let (name, rest) = declaration.split_at(colon + 1);
+        let rest = rest.concat();
+        let (ty, value) = rest.split_at(Fragment::Type.length(&rest).unwrap_or(0));
+        tokens.extend(name.concat());
+        tokens.extend([
+            word("std"),
+            token(Kind::Punct { joint: true }, ":"),
+            punctuation(":"),
+            word("LocalKey"),
+            punctuation("<"),
+        ]);
+        tokens.extend(ty);
+        tokens.push(punctuation(">"));
+        // A task's key has no value.
+        let zero = [punctuation("="), token(Kind::Literal, "0")];
+        tokens.extend(if value.is_empty() { &zero } else { value });
+        tokens.push(punctuation(";"));
     }
-    items
+    tokens
 }
 
 /// The file that `include!("path")` names.

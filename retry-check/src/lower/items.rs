@@ -421,8 +421,7 @@ impl Splitter<'_> {
         Ok(Function {
             is_value: false,
             is_async: false,
-            written_head: outline.code(head),
-            head: Default::default(),
+            head: outline.code(head),
             body: body.clone().map(|body| outline.code(body)),
             mentions: words.into_iter().collect(),
             blocks: self.item_blocks(body.unwrap_or_default())?,

@@ -83,7 +83,12 @@ impl Carriers<'_> {
         candidates.dedup();
         let mut found = Vec::new();
         for id in candidates {
-            let (head, module) = (self.names[id].facts.head(), self.names[id].module);
+            let module = self.names[id].module;
+            // Reading the function reports what is wrong with it.
+            let Ok(head) = self.names[id].facts.head() else {
+                found.push(id);
+                continue;
+            };
             let is_in_bounds = self.is_in_bounds(&head.generics, module);
             let mut holding = head
                 .parameters

@@ -27,7 +27,7 @@ use crate::lower::tree::ExprId;
 use crate::resolve::names::FnId;
 
 pub struct Owners<'a> {
-    pub graph: &'a CallGraph,
+    pub graph: CallGraph,
     pub sites: FxHashMap<FnId, Sites<'a>>,
     pub placed: Vec<Placed>,
     /// The owners that stand at each call or loop; those of a whole function stand at its root.
@@ -201,7 +201,7 @@ impl<'a> Owners<'a> {
     /// What the owner with this index repeats.
     pub fn attempt(&self, owner: usize) -> Attempt {
         let placed = &self.placed[owner];
-        self.site(placed).attempt(self.graph, placed.site.0)
+        self.site(placed).attempt(&self.graph, placed.site.0)
     }
 
     /// Whether the owner with this index may make more than one attempt.
@@ -261,7 +261,7 @@ impl<'a> Owners<'a> {
             return (placed.owner.attempts, placed.doubt.clone());
         }
         let reading = site.read(
-            self.graph,
+            &self.graph,
             placed.site.0,
             &placed.calls,
             Reach::Along(calls),

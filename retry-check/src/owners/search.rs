@@ -16,7 +16,7 @@ use crate::workspace::{PackageId, Workspace};
 
 struct Search<'a, 'w> {
     workspace: &'w Workspace,
-    graph: &'a CallGraph,
+    graph: &'w CallGraph,
     /// A function must mention one of either to hold a retry loop.
     loop_words: [Words; 2],
     /// Indexed by [`PackageId`].
@@ -26,9 +26,10 @@ struct Search<'a, 'w> {
 
 pub fn find<'a>(
     workspace: &Workspace,
-    graph: &'a CallGraph,
+    owned_graph: CallGraph,
     catalogue: &'a Catalogue,
 ) -> Owners<'a> {
+    let graph = &owned_graph;
     let entries = catalogue.by_package(workspace);
     let search = Search {
         workspace,
@@ -138,7 +139,7 @@ pub fn find<'a>(
             .push(index);
     }
     Owners {
-        graph,
+        graph: owned_graph,
         sites,
         placed,
         at,

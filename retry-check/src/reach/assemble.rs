@@ -27,7 +27,9 @@ struct Assembly<'a> {
     ids: Vec<OwnerId>,
 }
 
-pub fn assemble(workspace: &Workspace, owners: &Owners<'_>) -> Analysis {
+pub fn assemble(workspace: &Workspace, owners: &mut Owners<'_>) -> Analysis {
+    let network = Network::build(owners);
+    let owners = &*owners;
     let mut order: Vec<_> = (0..owners.placed.len()).collect();
     // A file that several crates of a package include holds each of its owners once.
     let within_crate = |place: &Place| Place {
@@ -63,7 +65,7 @@ pub fn assemble(workspace: &Workspace, owners: &Owners<'_>) -> Analysis {
     let assembly = Assembly {
         workspace,
         owners,
-        network: Network::build(owners),
+        network,
         ids,
     };
     for (owner, reached) in assembly.fallbacks() {
@@ -274,7 +276,7 @@ impl Assembly<'_> {
     }
 
     fn enclosures(&self) -> Vec<Enclosure> {
-        let graph = self.owners.graph;
+        let graph = &self.owners.graph;
         let has_timeout = |outer: usize| {
             self.policy(outer)
                 .is_some_and(|policy| policy.attempt_timeout.is_some())

@@ -148,7 +148,7 @@ pub fn operations(owners: &Owners<'_>) -> Operations {
     let mut operations = Operations::default();
     for (&function, sites) in &owners.sites {
         for site in &sites.all {
-            if let Attempt::Operation(operation) = site.attempt(owners.graph, function) {
+            if let Attempt::Operation(operation) = site.attempt(&owners.graph, function) {
                 operations
                     .entry(Call {
                         function,
@@ -208,7 +208,7 @@ pub fn expand(owners: &Owners<'_>, operations: &Operations, key: &Key) -> Expans
         Key::Attempt(owner, _) => {
             let placed = &owners.placed[*owner];
             let site = owners.site(placed);
-            match site.attempt(owners.graph, function) {
+            match site.attempt(&owners.graph, function) {
                 Attempt::Body => expander.walk_outside_closures(body.root, None),
                 Attempt::Pass => expander.walk_outside_closures(site.expr, Some(placed.site.1)),
                 Attempt::Operation(operation) => {
@@ -333,7 +333,7 @@ impl Expander<'_> {
     }
 
     fn visit(&mut self, id: ExprId, repetition: Repetition) {
-        let (owners, graph, function) = (self.owners, self.owners.graph, self.instance.function);
+        let (owners, graph, function) = (self.owners, &self.owners.graph, self.instance.function);
         let mut is_client = false;
         for &owner in owners.at.get(&self.call(id)).into_iter().flatten() {
             match owners.attempt(owner) {

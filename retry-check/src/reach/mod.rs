@@ -5,6 +5,7 @@ mod assemble;
 mod edges;
 mod network;
 mod products;
+mod residents;
 mod roots;
 mod search;
 mod setting;

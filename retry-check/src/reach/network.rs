@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edges::{Edge, Key, expand, operations};
+use super::residents::Residents;
 use super::roots;
 use super::search::Forks;
 use crate::analysis::Step;
@@ -33,7 +34,7 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn build(owners: &Owners<'_>) -> Self {
+    pub fn build(owners: &mut Owners<'_>) -> Self {
         let mut network = Self::default();
         let operations = operations(owners);
         let roots = roots::all(owners).into_iter();
@@ -41,6 +42,7 @@ impl Network {
             .map(|(key, forks)| (network.intern(owners, key, None), forks))
             .collect();
         let mut most_forks: FxHashMap<usize, Forks> = FxHashMap::default();
+        let mut residents = Residents::default();
         while !wave.is_empty() {
             wave.sort_unstable_by_key(|&(node, forks)| (node, Reverse(forks)));
             wave.dedup_by_key(|(node, _)| *node);
@@ -55,6 +57,10 @@ impl Network {
                 .with_max_len(2)
                 .map(|&node| expand(owners, &operations, &network.keys[node]))
                 .collect();
+            residents.after_wave(
+                &mut owners.graph.program,
+                new.iter().map(|&node| &network.keys[node]),
+            );
             for (node, expansion) in new.into_iter().zip(expansions) {
                 let mut edges: Vec<_> = expansion
                     .edges

@@ -69,7 +69,7 @@ fn attempts(owners: &Owners<'_>, owner: usize) -> impl Iterator<Item = Key> {
 
 /// The calls of tokio's `timeout`.
 fn timeouts(owners: &Owners<'_>) -> Vec<Key> {
-    let (graph, program) = (owners.graph, &owners.graph.program);
+    let (graph, program) = (&owners.graph, &owners.graph.program);
     let mut functions = ["timeout", "timeout_at"]
         .map(|name| graph.mentioning(name, Uses::APPLIED))
         .concat();

@@ -2,12 +2,14 @@
 
 use std::sync::OnceLock;
 
-use super::infer::{self, Inference};
+use rustc_hash::FxHashMap;
+
+use super::infer::{self, CallCounts, Inference};
 use super::names::{self, Definitions, FnId, MacrosOf};
 use super::types::{Solver, Types};
 use crate::analysis::Place;
 use crate::lower::tree::Body;
-use crate::lower::{self, Pos};
+use crate::lower::{self, Fault, Pos};
 use crate::workspace::Workspace;
 
 pub struct Program {
@@ -15,6 +17,8 @@ pub struct Program {
     bodies: Vec<OnceLock<Box<Body>>>,
     inferences: Vec<OnceLock<Box<Inference>>>,
     paths: Vec<OnceLock<std::sync::Arc<str>>>,
+    /// The calls of the functions that were forgotten.
+    forgotten: FxHashMap<FnId, CallCounts>,
 }
 
 impl Program {
@@ -29,6 +33,7 @@ impl Program {
             bodies: empty(count),
             inferences: empty(count),
             paths: empty(count),
+            forgotten: FxHashMap::default(),
         }
     }
 
@@ -41,6 +46,7 @@ impl Program {
         self.bodies[id.0 as usize].get_or_init(|| {
             Box::new(lower::body(
                 &names[id].facts,
+                &self.types.signature(id).bindings,
                 &MacrosOf(names, id),
                 names.crate_of(id).with_tests,
             ))
@@ -53,19 +59,46 @@ impl Program {
             .get_or_init(|| Box::new(infer::infer(&self.types, id, self.body(id))))
     }
 
-    /// The bodies that were asked for.
-    pub fn lowered(&self) -> impl Iterator<Item = (FnId, &Body)> {
-        (0..)
-            .map(FnId)
-            .zip(&self.bodies)
-            .filter_map(|(id, body)| Some((id, &**body.get()?)))
+    /// Frees bodies and their types. One that is asked for again is read again, and then stays.
+    pub fn forget(&mut self, functions: impl IntoIterator<Item = FnId>) {
+        let mut freed = Vec::new();
+        for id in functions {
+            let (body, inference) = (
+                &mut self.bodies[id.0 as usize],
+                &mut self.inferences[id.0 as usize],
+            );
+            if let Some(counts) = inference.get().map(|inference| inference.counts)
+                && body.get().is_some_and(|body| body.faults.is_empty())
+                && self.forgotten.insert(id, counts).is_none()
+            {
+                freed.push((body.take(), inference.take()));
+            }
+        }
+        rayon::spawn(move || drop(freed));
     }
 
-    /// The inferences that were asked for.
-    pub fn inferred(&self) -> impl Iterator<Item = &Inference> {
-        self.inferences
-            .iter()
-            .filter_map(|inference| inference.get().map(|inference| &**inference))
+    /// What could not be parsed of the signatures and bodies that were asked for.
+    pub fn faults(&self) -> impl Iterator<Item = (FnId, &Fault)> {
+        let bodies = (0..)
+            .map(FnId)
+            .zip(&self.bodies)
+            .filter_map(|(id, body)| Some((id, body.get()?)));
+        let in_bodies =
+            bodies.flat_map(|(id, body)| body.faults.iter().map(move |fault| (id, fault)));
+        self.types.signature_faults().chain(in_bodies)
+    }
+
+    /// For each function that was typed.
+    pub fn call_counts(&self) -> impl Iterator<Item = CallCounts> {
+        (0..)
+            .map(FnId)
+            .zip(&self.inferences)
+            .filter_map(|(id, inference)| {
+                inference
+                    .get()
+                    .map(|it| it.counts)
+                    .or_else(|| self.forgotten.get(&id).copied())
+            })
     }
 
     /// Answers questions about the types inside a function.

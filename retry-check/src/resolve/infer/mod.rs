@@ -27,8 +27,13 @@ pub struct Inference {
     pub bound_fields: FxHashMap<LocalId, Field>,
     /// The declared result, with a note on each `dyn` of what the body puts behind it.
     pub returned: Ty,
-    pub calls: usize,
-    pub unresolved_calls: usize,
+    pub counts: CallCounts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct CallCounts {
+    pub all: usize,
+    pub unresolved: usize,
 }
 
 /// What a call, a path or a struct literal names.
@@ -100,8 +105,7 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
             targets: Vec::with_capacity(body.nodes.len() / 3),
             bound_fields: FxHashMap::default(),
             returned: Ty::UNKNOWN,
-            calls: 0,
-            unresolved_calls: 0,
+            counts: CallCounts::default(),
         },
         returns: Default::default(),
         breaks: FxHashMap::default(),
@@ -125,10 +129,10 @@ pub fn infer(types: &Types, function: FnId, body: &Body) -> Inference {
     {
         match found.target(id) {
             Some(Target::Constructor(..)) => continue,
-            Some(Target::Unresolved) => found.unresolved_calls += 1,
+            Some(Target::Unresolved) => found.counts.unresolved += 1,
             _ => {}
         }
-        found.calls += 1;
+        found.counts.all += 1;
     }
     found
 }

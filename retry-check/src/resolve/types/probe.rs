@@ -38,12 +38,7 @@ impl Solver<'_> {
             let object = Ty::new(Kind::Dyn, self.bounds_of(last));
             steps.extend((!self.types.impls_for(&object).is_empty()).then_some(object));
         }
-        let takes_self = |member: &Member| {
-            self.types.names[member.functions[0]]
-                .facts
-                .head()
-                .has_receiver
-        };
+        let takes_self = |member: &Member| self.types.signature(member.functions[0]).has_receiver;
         let values = || {
             steps
                 .iter()
@@ -298,25 +293,42 @@ impl Solver<'_> {
         caller: Caller,
     ) -> Option<(Fit, Member)> {
         let types = self.types;
-        let candidates = traits.iter().filter(|&&id| self.is_in_scope(id, caller)).filter_map(|&id| {
-            let mut member = self.of_trait(id, name, &Ty::UNKNOWN, &[])?;
-            let function = member.functions[0];
-            let declared = types.signature(function).parameters.first().filter(|_| types.names[function].facts.head().has_receiver)?;
-            if self.unify(declared, receiver, &mut member.generics) != Fit::Yes {
-                return None;
-            }
-            let (key, subject) = (TraitKey::Read(id), &member.generics[0]);
-            let fit = self.implements(subject, &Kind::Bound(key).into());
-            let suits = match fit {
-                Fit::Yes => true,
-                // Without a type, only an impl for every type is more than a matching name.
-                Fit::Maybe if subject.without_references().is_blank() => types.is_own_trait(key) && types.impls_of_for(key, &Kind::Param(0).into()).any(|id| types.header(id).predicates.iter().all(|(_, bound)| !matches!(bound.kind(), Kind::Bound(key) if types.is_own_trait(key)))),
-                Fit::Maybe => types.is_own_trait(key),
-                Fit::No => false,
-            };
-            suits.then_some((fit, member))
-        });
+        let candidates = traits
+            .iter()
+            .filter(|&&id| self.is_in_scope(id, caller))
+            .filter_map(|&id| {
+                let mut member = self.of_trait(id, name, &Ty::UNKNOWN, &[])?;
+                let signature = types.signature(member.functions[0]);
+                let declared = signature
+                    .parameters
+                    .first()
+                    .filter(|_| signature.has_receiver)?;
+                if self.unify(declared, receiver, &mut member.generics) != Fit::Yes {
+                    return None;
+                }
+                let (key, subject) = (TraitKey::Read(id), &member.generics[0]);
+                let fit = self.implements(subject, &Kind::Bound(key).into());
+                let suits = match fit {
+                    Fit::Yes => true,
+                    // Without a type, only an impl for every type is more than a matching name.
+                    Fit::Maybe if subject.without_references().is_blank() => {
+                        types.is_own_trait(key) && self.is_for_every_type(key)
+                    }
+                    Fit::Maybe => types.is_own_trait(key),
+                    Fit::No => false,
+                };
+                suits.then_some((fit, member))
+            });
         candidates.min_by_key(|(fit, member)| (std::cmp::Reverse(*fit), self.is_prelude(member)))
+    }
+
+    /// Whether the trait has a blanket impl that asks for none of the workspace's traits.
+    fn is_for_every_type(&self, key: TraitKey) -> bool {
+        let types = self.types;
+        let is_own = |(_, bound): &(Ty, Ty)| matches!(bound.kind(), Kind::Bound(key) if types.is_own_trait(key));
+        types
+            .impls_of_for(key, &Kind::Param(0).into())
+            .any(|id| !types.header(id).predicates.iter().any(is_own))
     }
 
     fn is_in_scope(&self, id: TraitId, caller: Caller) -> bool {

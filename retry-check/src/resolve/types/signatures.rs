@@ -1,7 +1,8 @@
 //! The generics, parameters and result of a function.
 
 use super::{Kind, TraitKey, Ty, TypeScope, Types};
-use crate::lower::Name;
+use crate::lower::facts::{Bindings, Head};
+use crate::lower::{Fault, Name};
 use crate::resolve::names::{Container, FnId};
 
 /// Generic parameters are numbered: those of the impl or trait (`Self` first), the function's own,
@@ -16,12 +17,16 @@ pub struct Signature {
     pub steers: Vec<bool>,
     pub self_type: Ty,
     pub parameters: Vec<Ty>,
+    pub has_receiver: bool,
+    pub bindings: Bindings,
     /// What the body returns.
     pub output: Ty,
     /// What a call gives: a future for an async function, and with a note on each `dyn`.
     pub result: Ty,
     /// Each subject with one of its bounds.
     pub predicates: Vec<(Ty, Ty)>,
+    /// Why it could not be parsed.
+    pub fault: Option<Box<Fault>>,
 }
 
 impl Signature {
@@ -52,9 +57,21 @@ impl Types {
         self.signatures[id.0 as usize].get_or_init(|| Box::new(self.read_signature(id)))
     }
 
+    /// The signatures that were asked for and could not be parsed.
+    pub fn signature_faults(&self) -> impl Iterator<Item = (FnId, &Fault)> {
+        (0..)
+            .map(FnId)
+            .zip(&self.signatures)
+            .filter_map(|(id, signature)| Some((id, signature.get()?.fault.as_deref()?)))
+    }
+
     fn read_signature(&self, id: FnId) -> Signature {
         let function = &self.names[id];
-        let (facts, head) = (&function.facts, function.facts.head());
+        let facts = &function.facts;
+        let (head, fault) = match facts.head() {
+            Ok(head) => (head, None),
+            Err(fault) => (Head::default(), Some(Box::new(fault))),
+        };
         let (mut generics, self_type, mut predicates) = match function.container {
             Container::Module => (Vec::new(), Ty::UNKNOWN, Vec::new()),
             Container::Impl(block) => {
@@ -161,9 +178,12 @@ impl Types {
             steers,
             self_type,
             parameters,
+            has_receiver: head.has_receiver,
+            bindings: head.bindings,
             output,
             result,
             predicates,
+            fault,
         }
     }
 }

@@ -268,7 +268,7 @@ impl<'a> Solver<'a> {
             .parameters
             .iter()
             .zip(&declaration.parameters)
-            .skip(usize::from(types.names[function].facts.head().has_receiver));
+            .skip(usize::from(signature.has_receiver));
         for (parameter, given) in parameters.filter(|(parameter, _)| parameter.is_generic()) {
             self.unify(
                 parameter,
