@@ -1,6 +1,6 @@
 //! Finds the functions that could use a name, without parsing any.
 
-use std::sync::OnceLock;
+use rayon::prelude::*;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,13 +10,46 @@ use crate::lower::{Mention, Mentions, Uses};
 use crate::resolve::names::{AdtId, Definitions, FnId, Function};
 use crate::resolve::types::Kind;
 
-const BUCKETS: usize = 1 << 16;
+const BUCKETS: usize = 1 << 14;
+const FUNCTIONS_PER_PART: usize = 1 << 12;
 
 pub struct Index {
     /// By [`Mention::word`]: the macros that write it, and its other names.
     stand_ins: FxHashMap<u32, Vec<Mention>>,
-    /// Where each bucket starts, and the functions that mention a word of it.
-    buckets: OnceLock<(Vec<u32>, Vec<FnId>)>,
+    /// For consecutive runs of functions, so that threads can share the work of listing them.
+    parts: Vec<Buckets>,
+}
+
+/// The functions that mention a word of each bucket.
+struct Buckets {
+    starts: Vec<u32>,
+    functions: Vec<FnId>,
+}
+
+impl Buckets {
+    fn new(first: usize, run: &[Function]) -> Self {
+        let mut starts = vec![0_u32; BUCKETS + 1];
+        for &word in run
+            .iter()
+            .flat_map(|function| function.facts.mentions.all())
+        {
+            starts[bucket(word)] += 1;
+        }
+        (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
+        // Each bucket is filled from its end, which leaves its start behind.
+        let mut functions = vec![FnId::default(); starts[BUCKETS] as usize];
+        for (index, function) in run.iter().enumerate().rev() {
+            for &word in function.facts.mentions.all() {
+                starts[bucket(word)] -= 1;
+                functions[starts[bucket(word)] as usize] = FnId((first + index) as u32);
+            }
+        }
+        Self { starts, functions }
+    }
+
+    fn around(&self, word: Mention) -> &[FnId] {
+        &self.functions[self.starts[bucket(word)] as usize..self.starts[bucket(word) + 1] as usize]
+    }
 }
 
 fn bucket(mention: Mention) -> usize {
@@ -41,33 +74,11 @@ impl Index {
             let other = Some(Mention::of(&other)).filter(|&it| other != "_" && !it.meets(word));
             stand_ins.entry(word.word()).or_default().extend(other);
         }
-        Self {
-            stand_ins,
-            buckets: OnceLock::new(),
-        }
-    }
-
-    fn buckets(&self, names: &Definitions) -> &(Vec<u32>, Vec<FnId>) {
-        self.buckets.get_or_init(|| {
-            let all = || {
-                names.written_functions().flat_map(|(id, function)| {
-                    let words = function.facts.mentions.all().iter();
-                    words.map(move |&word| (id, bucket(word)))
-                })
-            };
-            let mut starts = vec![0_u32; BUCKETS + 1];
-            all().for_each(|(_, bucket)| starts[bucket + 1] += 1);
-            (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
-            let (mut next, mut functions) = (
-                starts.clone(),
-                vec![FnId::default(); starts[BUCKETS] as usize],
-            );
-            all().for_each(|(id, bucket)| {
-                functions[next[bucket] as usize] = id;
-                next[bucket] += 1;
-            });
-            (starts, functions)
-        })
+        let runs = names.functions.par_chunks(FUNCTIONS_PER_PART).enumerate();
+        let parts = runs
+            .map(|(index, run)| Buckets::new(index * FUNCTIONS_PER_PART, run))
+            .collect();
+        Self { stand_ins, parts }
     }
 }
 
@@ -110,16 +121,17 @@ impl CallGraph {
     /// The functions that may use `word` in one of these ways, in order.
     pub fn mentioning(&self, word: &str, uses: Uses) -> Vec<FnId> {
         let names = self.program.names();
-        let (starts, functions) = self.mentions.buckets(names);
+
         let mut found = Vec::new();
         for &word in self.words([word], uses).0.all() {
-            let range = starts[bucket(word)] as usize..starts[bucket(word) + 1] as usize;
-            found.extend(
-                functions[range]
-                    .iter()
-                    .filter(|&&id| names[id].facts.mentions.has(word)),
-            );
+            let candidates = self
+                .mentions
+                .parts
+                .iter()
+                .flat_map(|part| part.around(word));
+            found.extend(candidates.filter(|&&id| names[id].facts.mentions.has(word)));
         }
+        found.retain(|id: &FnId| !names.is_prelude(names[*id].module));
         found.sort_unstable();
         found.dedup();
         found

@@ -21,17 +21,23 @@ pub struct Item {
 
 #[derive(Debug)]
 pub enum ItemKind {
-    Module(Module),
+    Module(Box<Module>),
     Import(Path),
     Glob(Path),
-    ExternCrate { target: Name, macro_use: bool },
+    ExternCrate {
+        target: Name,
+        macro_use: bool,
+    },
     Function(Box<Function>),
     Adt(Box<Adt>),
     Alias(Box<Alias>),
     Trait(Box<Trait>),
     Impl(Box<Impl>),
-    MacroRules { rules: MacroRules, exported: bool },
-    MacroCall(MacroCall),
+    MacroRules {
+        rules: Box<MacroRules>,
+        exported: bool,
+    },
+    MacroCall(Box<MacroCall>),
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +45,7 @@ pub enum Visibility {
     Public,
     Private,
     /// `pub(crate)`, `pub(super)` or `pub(in path)`.
-    Within(Path),
+    Within(Box<[Name]>),
 }
 
 #[derive(Debug)]

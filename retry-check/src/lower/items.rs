@@ -239,18 +239,18 @@ impl Splitter<'_> {
         let kind = match outline.word(keyword) {
             _ if let Some(bang) = self.macro_bang(keyword) => {
                 name = bang - 1;
-                ItemKind::MacroCall(MacroCall {
+                ItemKind::MacroCall(Box::new(MacroCall {
                     path: Path {
                         global: outline.is_colons(keyword),
                         ..self.path(keyword..bang)
                     },
                     arguments: outline.capture(outline.inside(last))?.into(),
-                })
+                }))
             }
             "macro_rules" => {
                 name += 1;
                 ItemKind::MacroRules {
-                    rules: MacroRules::parse(&outline.capture(outline.inside(last))?),
+                    rules: Box::new(MacroRules::parse(&outline.capture(outline.inside(last))?)),
                     exported: attributes::has(&attributes.all, "macro_export"),
                 }
             }
@@ -286,7 +286,7 @@ impl Splitter<'_> {
                 let (definition, source) = self.parse(&[keyword..extent.end])?;
                 ItemKind::Alias(Box::new(declarations::alias(&definition, &source)))
             }
-            "mod" => ItemKind::Module(self.module(last, &attributes.all)?),
+            "mod" => ItemKind::Module(Box::new(self.module(last, &attributes.all)?)),
             "impl" if outline.is_open(last) => {
                 name = keyword;
                 let (header, source) = self.parse(&shell)?;
@@ -336,8 +336,13 @@ impl Splitter<'_> {
     /// The path that the names among these tokens spell.
     fn path(&self, indices: Range<usize>) -> Path {
         let pos = self.outline.pos(indices.end - 1);
-        let names = indices.filter(|&index| self.outline.is_name(index));
-        Path::of(names.map(|index| self.name(index)), pos)
+        Path::of(self.names(indices), pos)
+    }
+
+    fn names(&self, indices: Range<usize>) -> impl Iterator<Item = Name> {
+        indices
+            .filter(|&index| self.outline.is_name(index))
+            .map(|index| self.name(index))
     }
 
     fn parse<T: Parse>(&self, stretches: &[Range<usize>]) -> Result<(T, Source), Fault> {
@@ -385,7 +390,7 @@ impl Splitter<'_> {
         match &prefix.visibility {
             None => Visibility::Private,
             Some(restriction) if restriction.is_empty() => Visibility::Public,
-            Some(restriction) => Visibility::Within(self.path(restriction.clone())),
+            Some(restriction) => Visibility::Within(self.names(restriction.clone()).collect()),
         }
     }
 

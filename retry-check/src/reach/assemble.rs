@@ -189,7 +189,7 @@ impl Assembly<'_> {
                 nesting,
             })
         };
-        best.into_iter().filter_map(link).collect()
+        best.into_par_iter().filter_map(link).collect()
     }
 
     fn nestings(&self) -> Vec<Nesting> {

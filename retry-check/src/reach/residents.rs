@@ -33,8 +33,7 @@ impl Residents {
                 self.waiting
                     .entry(function)
                     .and_modify(|left| *left = left.saturating_sub(1));
-            } else if !program.types.signature(function).steers.contains(&true) {
-                // Any other function is walked again for each of its instances.
+            } else {
                 self.bytes += program.names()[function]
                     .facts
                     .body

@@ -75,7 +75,7 @@ impl Collector<'_> {
                 )))
             }
             (ItemKind::Module(declared), _) => {
-                Def::Module(self.add_module(scope, name, pos, declared))
+                Def::Module(self.add_module(scope, name, pos, *declared))
             }
             (ItemKind::Trait(it), _) => {
                 let id = TraitId(push(
@@ -146,12 +146,12 @@ impl Collector<'_> {
                         name,
                         pos,
                         module,
-                        rules,
+                        rules: *rules,
                     },
                     exported,
                 );
             }
-            (ItemKind::MacroCall(call), _) => return self.calls.push((scope.clone(), call)),
+            (ItemKind::MacroCall(call), _) => return self.calls.push((scope.clone(), *call)),
         };
         self.bind(module, name, Target::Def(def), visible_in);
     }
@@ -169,7 +169,7 @@ impl Collector<'_> {
         let definitions = &self.definitions;
         let own = definitions.named_module(module);
         let root = definitions[definitions[module].krate].root;
-        let step = |at: ModuleId, segment: &facts::Segment| match segment.name.as_str() {
+        let step = |at: ModuleId, name: &Name| match name.as_str() {
             "self" => at,
             "super" => definitions.parent_module(at).unwrap_or(root),
             "crate" => root,
@@ -181,7 +181,7 @@ impl Collector<'_> {
         match visibility {
             Visibility::Public => None,
             Visibility::Private => Some(own),
-            Visibility::Within(path) => Some(path.segments.iter().fold(own, step)),
+            Visibility::Within(path) => Some(path.iter().fold(own, step)),
         }
     }
 
