@@ -199,7 +199,7 @@ impl Lowerer<'_> {
         special.unwrap_or_else(|| self.macro_node(name, arguments, pos))
     }
 
-    fn macro_node(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
+    pub(super) fn macro_node(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
         self.node(|this| {
             let mut found = Vec::new();
             this.search(arguments, &mut found);

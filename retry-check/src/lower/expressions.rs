@@ -98,17 +98,22 @@ pub(super) struct Lowerer<'a> {
 
 impl Lowerer<'_> {
     fn root(&mut self, lexed: Result<(Source, proc_macro2::TokenStream), Fault>) -> ExprId {
-        let parsed = lexed.and_then(|(source, stream)| {
-            self.source = source;
-            syn::parse2::<syn::Expr>(stream).map_err(|error| self.source.fault(&error))
-        });
-        match parsed {
-            Ok(expr) => self.expr(&expr),
-            Err(fault) => {
-                self.body.faults.push(fault);
-                self.leaf(Expr::Other)
+        let fault = match lexed {
+            Ok((source, stream)) => {
+                self.source = source;
+                // A stream that is shared has to be copied to be parsed.
+let expansion = self.source.tokens().first().map(|first| (stream.clone(), first.pos));
+match syn::parse2::<syn::Expr>(stream) {
+                    Ok(expr) => return self.expr(&expr),
+                    // The expander here is simpler than the compiler's, so the code may be right.
+                    Err(_) if let Some((stream, pos)) = expansion => return self.macro_node(Name::default(), stream, pos),
+                    Err(error) => self.source.fault(&error),
+                }
             }
-        }
+            Err(fault) => fault,
+        };
+        self.body.faults.push(fault);
+        self.leaf(Expr::Other)
     }
 
     pub fn leaf(&mut self, expr: Expr) -> ExprId {
