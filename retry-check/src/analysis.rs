@@ -181,14 +181,14 @@ pub struct Enclosure {
 pub enum Limit {
     /// The attempt timeout of this `#[retry]`.
     Attempt(OwnerId),
-    /// A call of `tokio::time::timeout` with a constant duration.
+    /// A call of `tokio::time::timeout`.
     Timeout {
         /// The call.
         place: Place,
         /// The package that holds it.
         package: PackageId,
-        /// Its first argument.
-        duration: Duration,
+        /// Its first argument, if that is a constant.
+        duration: Option<Duration>,
     },
 }
 

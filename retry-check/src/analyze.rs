@@ -68,11 +68,14 @@ pub fn calls(workspace: &Workspace) -> Vec<ResolvedCall> {
 }
 
 fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new()
+    let pool = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build()
-        .expect("threads can be started")
-        .install(work)
+        .expect("threads can be started");
+    // A caller that belongs to another pool would run that pool's jobs while it waits, one on top
+    // of another until its stack overflows.
+    let outcome = std::thread::scope(|scope| scope.spawn(|| pool.install(work)).join());
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn all_functions(program: &Program) -> impl ParallelIterator<Item = FnId> {

@@ -161,7 +161,14 @@ impl Splitter<'_> {
             }
             _ => return outline.expected("an item", index),
         };
-        let Some(last) = last.filter(|&last| last < limit) else {
+        // Code that is parsed later, or never, must not swallow the next function.
+        let starts_function = |at| outline.word(at) == "fn" && outline.is_name(at + 1);
+        let is_alone = |&last: &usize| {
+            last < limit
+                && (outline.word(index) == "use"
+                    || !outline.trees(index + 1..last).any(starts_function))
+        };
+        let Some(last) = last.filter(is_alone) else {
             return outline.expected("this item to end with `;` or a block", index);
         };
         Ok(Extent {
@@ -286,6 +293,7 @@ impl Splitter<'_> {
                 let (definition, source) = self.parse(&[keyword..extent.end])?;
                 ItemKind::Alias(Box::new(declarations::alias(&definition, &source)))
             }
+            "mod" if last != name + 1 => return outline.expected("`;` or `{`", name + 1),
             "mod" => ItemKind::Module(Box::new(self.module(last, &attributes.all)?)),
             "impl" if outline.is_open(last) => {
                 name = keyword;

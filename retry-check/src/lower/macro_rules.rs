@@ -357,7 +357,8 @@ impl Expander<'_> {
         indices: &mut Vec<usize>,
         output: &mut Vec<Token>,
     ) -> Result<(), Unexpanded> {
-        for (index, piece) in pieces.iter().enumerate() { self.spend(usize::from(!matches!(piece, Piece::Variable(..))))?;
+        for (index, piece) in pieces.iter().enumerate() {
+            self.spend(usize::from(!matches!(piece, Piece::Variable(..))))?;
             match piece {
                 Piece::Token(token) => {
                     self.spend(token.text.len() / BYTES_PER_TOKEN)?;
@@ -382,10 +383,17 @@ impl Expander<'_> {
                             .map(|token| token.text.len() / BYTES_PER_TOKEN);
                         self.spend(tokens.len().max(1) + excess.sum::<usize>())?;
                         substitute(tokens, fragment, output);
-// A `$statement` is whole without its semicolon, and its tokens are not.
-if fragment == Fragment::Stmt && tokens[0].is("let") && !matches!(pieces.get(index + 1), Some(Piece::Token(next)) if next.is(";") || next.is(",")) {
-    output.push(Token { kind: Kind::Punct { joint: false }, text: Name::new(";"), ..tokens[0] });
-}
+                        // A `$statement` is whole without its semicolon, and its tokens are not.
+                        if fragment == Fragment::Stmt
+                            && tokens[0].is("let")
+                            && !matches!(pieces.get(index + 1), Some(Piece::Token(next)) if next.is(";") || next.is(","))
+                        {
+                            output.push(Token {
+                                kind: Kind::Punct { joint: false },
+                                text: Name::new(";"),
+                                ..tokens[0]
+                            });
+                        }
                     }
                     // A variable of a macro that this one defines.
                     _ => output.extend([self.marked(*dollar), self.marked(*name)]),

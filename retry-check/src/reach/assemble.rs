@@ -1,7 +1,6 @@
 //! Turns searches into the nestings, replays and enclosures of an [`Analysis`].
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use rayon::prelude::*;
 use retry_policy::Policy;
@@ -10,12 +9,13 @@ use rustc_hash::FxHashMap;
 use super::edges::Key;
 use super::network::Network;
 use super::products::{self, Link};
+use super::roots;
 use super::search::{Forks, Search, Verdict, Way, place_of};
 use super::setting::{MAX_FORKS, MAX_FORKS_UNDER_TIMEOUT};
 use crate::analysis::{
     Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Place, Replay,
 };
-use crate::graph::{Call, Value};
+use crate::graph::Call;
 use crate::owners::Owners;
 use crate::workspace::Workspace;
 
@@ -298,10 +298,6 @@ impl Assembly<'_> {
             };
             all.extend(
                 self.enclosed(node, Forks::AtMost(MAX_FORKS_UNDER_TIMEOUT), || {
-                    let duration = graph.duration(Value::new(
-                        function,
-                        graph.program.body(function).arguments(*call)[0],
-                    ));
                     Limit::Timeout {
                         place: place_of(
                             self.owners,
@@ -311,7 +307,13 @@ impl Assembly<'_> {
                             },
                         ),
                         package,
-                        duration: duration.unwrap_or(Duration::MAX),
+                        duration: roots::duration(
+                            graph,
+                            Call {
+                                function,
+                                expr: *call,
+                            },
+                        ),
                     }
                 }),
             );

@@ -1,11 +1,14 @@
 //! Where searches start, and how far each of them can go.
 
+use std::time::Duration;
+
 use rayon::prelude::*;
 
 use super::edges::{Key, descend};
 use super::search::Forks;
 use super::setting::{MAX_FORKS, MAX_FORKS_UNDER_TIMEOUT};
 use crate::analysis::{Attempts, Owner};
+use crate::graph::{Call, CallGraph, Value};
 use crate::lower::Uses;
 use crate::lower::tree::Expr;
 use crate::owners::{Attempt, Owners};
@@ -24,16 +27,22 @@ pub fn all(owners: &Owners<'_>) -> Vec<(Key, Forks)> {
         let keys = (is_attribute || owners.retries(owner)).then(|| attempts(owners, owner));
         keys.into_iter().flatten().map(move |key| (key, forks))
     };
-    let under_timeout = if has(|owner| owner.attribute.is_some()) {
-        Some(Forks::Any)
-    } else {
-        has(|owner| owner.attempts == Attempts::Unbounded)
-            .then_some(Forks::AtMost(MAX_FORKS_UNDER_TIMEOUT))
+    let has_attribute = has(|owner| owner.attribute.is_some());
+    let has_endless = has(|owner| owner.attempts == Attempts::Unbounded);
+    let of_timeout = |call: Call| {
+        let forks = match has_attribute && duration(&owners.graph, call).is_some() {
+            true => Forks::Any,
+            false => has_endless.then_some(Forks::AtMost(MAX_FORKS_UNDER_TIMEOUT))?,
+        };
+        Some((
+            Key::Timeout(owners.graph.open_instance(call.function), call.expr),
+            forks,
+        ))
     };
     let each_owner = (0..owners.placed.len()).into_par_iter().with_max_len(1);
     let mut roots: Vec<_> = each_owner.flat_map_iter(of_owner).collect();
-    if let Some(forks) = under_timeout {
-        roots.extend(timeouts(owners).into_iter().map(|key| (key, forks)));
+    if has_attribute || has_endless {
+        roots.par_extend(timeouts(&owners.graph).filter_map(of_timeout));
     }
     roots
 }
@@ -68,14 +77,14 @@ fn attempts(owners: &Owners<'_>, owner: usize) -> impl Iterator<Item = Key> {
 }
 
 /// The calls of tokio's `timeout`.
-fn timeouts(owners: &Owners<'_>) -> Vec<Key> {
-    let (graph, program) = (&owners.graph, &owners.graph.program);
+fn timeouts(graph: &CallGraph) -> impl ParallelIterator<Item = Call> {
+    let program = &graph.program;
     let mut functions = ["timeout", "timeout_at"]
         .map(|name| graph.mentioning(name, Uses::APPLIED))
         .concat();
     functions.sort_unstable();
     functions.dedup();
-    let of_function = |function: FnId| {
+    let of_function = move |function: FnId| {
         let body = program.body(function);
         let is_timeout = move |id| {
             matches!(body[id], Expr::Call { .. })
@@ -86,11 +95,18 @@ fn timeouts(owners: &Owners<'_>) -> Vec<Key> {
         };
         body.all()
             .filter(move |&(id, _)| is_timeout(id))
-            .map(move |(id, _)| Key::Timeout(graph.open_instance(function), id))
+            .map(move |(id, _)| Call { function, expr: id })
     };
     functions
         .into_par_iter()
         .with_max_len(4)
         .flat_map_iter(of_function)
-        .collect()
+}
+
+/// The limit that a call of `timeout` sets, if it is a constant.
+pub fn duration(graph: &CallGraph, Call { function, expr }: Call) -> Option<Duration> {
+    graph.duration(Value::new(
+        function,
+        graph.program.body(function).arguments(expr)[0],
+    ))
 }

@@ -77,7 +77,7 @@ fn check_enclosure(
             place,
             package,
             duration,
-        } => (place, *package, *duration, None),
+        } => (place, *package, (*duration)?, None),
         Limit::Attempt(id) => {
             let (owner, outer) = (context.owner(*id), context.policy_of(*id)?);
             (

@@ -262,6 +262,85 @@ fn a_syntax_error_in_a_body_is_reported_if_the_workspace_is_small_or_the_body_ma
 }
 
 #[test]
+fn a_syntax_error_in_a_signature_is_reported_if_the_workspace_is_small_or_it_matters() {
+    let broken = "fn broken(first: u8 second: u8) {}";
+    assert_eq!(workspace(broken).findings(), [UNREAD]);
+    let called = format!(
+        "{broken} {TOP} {{ broken(1, 2) }} // {}",
+        "x".repeat(256 << 10)
+    );
+    assert_eq!(workspace(&called).findings(), [UNREAD]);
+}
+
+#[test]
+fn what_is_not_an_item_is_reported_in_a_workspace_of_any_size() {
+    let padding = format!("\n// {}", "x".repeat(256 << 10));
+    for (source, cause) in [
+        ("let x = 1;", "expected an item"),
+        ("pub", "expected an item"),
+        ("#[inline]", "expected an item"),
+        ("mod m { pub }", "expected an item"),
+        ("<<<<<<< HEAD", "expected an item"),
+        ("const X: u8 = 1", "to end with"),
+        ("fn 1() {}", "expected a name"),
+        ("fn first() fn second() {}", "to end with"),
+        (
+            "const X: u8 = 1 fn second() {} const Y: u8 = 2;",
+            "to end with",
+        ),
+        ("struct S { a: u8 b: u8 }", "expected `,`"),
+        ("impl for {}", "expected"),
+        ("type T = ;", "expected"),
+        ("use a::;", "expected a name"),
+        ("use a::{b c};", "the import to end"),
+        ("use a::b fn f() {} use c;", "the import to end"),
+        ("mod a b;", "expected `;` or"),
+    ] {
+        assert_unread(&workspace(&format!("{source} {padding}")), cause);
+    }
+}
+
+#[test]
+fn a_search_too_wide_to_keep_its_bodies_reports_the_same() {
+    let report = |filler: usize| {
+        let text = "x".repeat(filler);
+        let chain = each(40, |index| {
+            let next = index + 1;
+            format!(
+                "async fn f{index}(hook: &Hook) -> R {{ \"{text}\"; apply(|| f{next}(hook)).await }}\n"
+            )
+        });
+        let source = format!(
+            "struct Hook(Box<dyn Fn() -> R>); async fn apply<F: Future>(f: impl Fn() -> F) -> F::Output {{ f().await }}
+             {chain} async fn f40(hook: &Hook) -> R {{ (hook.0)() }}
+             {TOP} {{ f0(&Hook(Box::new(|| futures::executor::block_on(leaf())))).await }} // {}",
+            "x".repeat(256 << 10)
+        );
+        workspace(&source).json(&[])
+    };
+    let (narrow, wide) = (report(0), report(100 << 10));
+    let lines = |report: &serde_json::Value| {
+        let path = report["findings"][0]["path"].as_array().unwrap().iter();
+        path.map(|step| step["line"].clone()).collect::<Vec<_>>()
+    };
+    assert!(lines(&narrow).len() > 80);
+    assert_eq!(lines(&wide), lines(&narrow));
+    assert_eq!(wide["coverage"], narrow["coverage"]);
+}
+
+#[test]
+fn impls_that_all_ask_the_same_of_their_contents_hide_nothing() {
+    let impls = each(200, |index| {
+        format!("struct W{index}<T>(T); impl<T> Make<W{index}<T>> for Any where Any: Make<T> {{}}")
+    });
+    let source = format!(
+        "trait Make<T> {{}} struct Any; {impls} fn make<T>() -> T where Any: Make<T> {{ todo!() }} {}",
+        top("make()")
+    );
+    assert_eq!(workspace(&source).findings(), [NESTED]);
+}
+
+#[test]
 fn a_macro_that_expands_for_ever_is_reported_once() {
     let long = format!(
         r#"($($t:tt)*) => {{ m!($($t)* $($t)* "{}"); }}"#,

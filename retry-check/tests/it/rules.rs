@@ -357,6 +357,17 @@ fn an_endless_loop_is_a_warning_unless_a_timeout_ends_it() {
         "{connect}\nasync fn start() {{ let _ = tokio::time::timeout(std::time::Duration::from_secs(9), connect()).await; }}"
     );
     assert_eq!(Fixture::new(&limited).findings(), NONE);
+
+    let limited_via = |first: &str| {
+        let source = format!(
+            "{connect} enum Job {{ Dial, Idle }}
+             async fn near(job: Job) {{ match job {{ Job::Dial => connect().await, Job::Idle => {{}} }} }}
+             async fn far(job: Job) {{ match job {{ Job::Dial => near(job).await, Job::Idle => {{}} }} }}
+             async fn start(job: Job, limit: std::time::Duration) {{ let _ = tokio::time::timeout(limit, {first}(job)).await; }}"
+        );
+        Fixture::new(&source).findings().is_empty()
+    };
+    assert_eq!([limited_via("near"), limited_via("far")], [true, false]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Answers questions about traits: what implements them, and what their associated types are.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
@@ -29,6 +29,8 @@ pub struct Solver<'a> {
     predicates: &'a [(Ty, Ty)],
     depth: Cell<u32>,
     steps: Cell<u32>,
+    /// The types and bounds that [`Self::implements`] is in the middle of.
+    open_questions: RefCell<Vec<(Ty, Ty)>>,
 }
 
 impl<'a> Solver<'a> {
@@ -38,6 +40,7 @@ impl<'a> Solver<'a> {
             predicates,
             depth: Cell::new(0),
             steps: Cell::new(0),
+            open_questions: RefCell::default(),
         }
     }
 
@@ -432,47 +435,52 @@ impl<'a> Solver<'a> {
         let Kind::Bound(key) = bound.kind() else {
             return Fit::Maybe;
         };
-        self.deeper(|| {
-            let types = self.types;
-            if ty.is_blank() {
-                return Fit::Maybe;
+        // With an unknown argument, every impl for a container asks the same again of its contents.
+        if ty.is_blank() || self.open_questions.borrow().contains(&(*ty, *bound)) {
+            return Fit::Maybe;
+        }
+        self.open_questions.borrow_mut().push((*ty, *bound));
+        let fit = self.deeper(|| self.best_fit(ty, key, bound));
+        self.open_questions.borrow_mut().pop();
+        fit
+    }
+
+    fn best_fit(&self, ty: &Ty, key: TraitKey, bound: &Ty) -> Fit {
+        let types = self.types;
+        if self
+            .bounds_of(ty)
+            .iter()
+            .any(|own| own.kind() == bound.kind())
+            || ty.is_callable() && key == TraitKey::Read(types.known.callable)
+        {
+            return Fit::Yes;
+        }
+        if let (Kind::Dyn, Kind::Hidden) = (ty.kind(), ty.argument(0).kind()) {
+            return self.implements(ty.argument(0).argument(0), bound);
+        }
+        let mut written = Fit::No;
+        for (fit, _) in types
+            .impls_of_for(key, ty)
+            .filter_map(|id| self.apply(id, ty, bound.trait_arguments()))
+        {
+            written = written.max(fit);
+            if fit == Fit::Yes {
+                break;
             }
-            if self
-                .bounds_of(ty)
-                .iter()
-                .any(|own| own.kind() == bound.kind())
-                || ty.is_callable() && key == TraitKey::Read(types.known.callable)
+        }
+        match key {
+            _ if written == Fit::Yes || types.is_own_trait(key) => written,
+            // The standard library passes these on through pointers, and nothing derives them.
+            TraitKey::Read(id)
+                if !types.names[id].types.is_empty() && types.names[id].name != "IntoIterator" =>
             {
-                return Fit::Yes;
-            }
-            if let (Kind::Dyn, Kind::Hidden) = (ty.kind(), ty.argument(0).kind()) {
-                return self.implements(ty.argument(0).argument(0), bound);
-            }
-            let mut written = Fit::No;
-            for (fit, _) in types
-                .impls_of_for(key, ty)
-                .filter_map(|id| self.apply(id, ty, bound.trait_arguments()))
-            {
-                written = written.max(fit);
-                if fit == Fit::Yes {
-                    break;
+                match (self.deref(ty), ty.kind()) {
+                    (Some(inner), _) => self.implements(&inner, bound),
+                    (None, Kind::Foreign(_) | Kind::Derived(_)) => Fit::Maybe,
+                    (None, _) => written,
                 }
             }
-            match key {
-                _ if written == Fit::Yes || types.is_own_trait(key) => written,
-                // The standard library passes these on through pointers, and nothing derives them.
-                TraitKey::Read(id)
-                    if !types.names[id].types.is_empty()
-                        && types.names[id].name != "IntoIterator" =>
-                {
-                    match (self.deref(ty), ty.kind()) {
-                        (Some(inner), _) => self.implements(&inner, bound),
-                        (None, Kind::Foreign(_) | Kind::Derived(_)) => Fit::Maybe,
-                        (None, _) => written,
-                    }
-                }
-                _ => Fit::Maybe,
-            }
-        })
+            _ => Fit::Maybe,
+        }
     }
 }

@@ -91,3 +91,17 @@ async fn callers(configured: u32, policy: &Policy) {
     thrice!(send().await); //~ 3
     once(send).await;
 }
+
+macro_rules! has_failed {
+    ($result:expr) => { $result.is_err() };
+}
+
+macro_rules! has_worked {
+    ($result:expr) => { !has_failed!($result) };
+}
+
+async fn tested_by_a_macro_of_a_macro() {
+    for _ in 0..4 { //~ 4
+        if has_worked!(send().await) { break }
+    }
+}
