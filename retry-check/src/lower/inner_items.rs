@@ -131,10 +131,8 @@ impl Splitter<'_> {
             }
         };
         let extent = is_item.then(|| self.extent(prefix, indices.end))?.ok()?;
-        let is_rust = || {
-            self.parse_with(&[indices.start..extent.end], syn::Block::parse_within)
-                .is_ok()
-        };
+        let whole = indices.start..extent.end;
+        let is_rust = || self.parse_with(&[whole], syn::Block::parse_within).is_ok();
         (!place.is_in_macro || is_rust()).then_some(extent)
     }
 }

@@ -241,6 +241,7 @@ impl Splitter<'_> {
             return Ok(());
         }
         let (mut name, visibility) = (keyword + 1, self.visibility(prefix));
+        let whole = keyword..extent.end;
         // The item without what its block holds.
         let shell = [keyword..last + 1, extent.end - 1..extent.end];
         let kind = match outline.word(keyword) {
@@ -281,8 +282,7 @@ impl Splitter<'_> {
                 }))
             }
             "struct" | "enum" | "union" => {
-                let (definition, source) =
-                    self.parse(&self.without_idle_attributes(keyword..extent.end))?;
+                let (definition, source) = self.parse(&self.without_idle_attributes(whole))?;
                 ItemKind::Adt(Box::new(declarations::adt(
                     &definition,
                     &source,
@@ -290,7 +290,7 @@ impl Splitter<'_> {
                 )))
             }
             "type" => {
-                let (definition, source) = self.parse(&[keyword..extent.end])?;
+                let (definition, source) = self.parse(&[whole])?;
                 ItemKind::Alias(Box::new(declarations::alias(&definition, &source)))
             }
             "mod" if last != name + 1 => return outline.expected("`;` or `{`", name + 1),

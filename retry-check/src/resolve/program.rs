@@ -74,7 +74,9 @@ impl Program {
                 freed.push((body.take(), inference.take()));
             }
         }
-        rayon::spawn(move || drop(freed));
+        if !freed.is_empty() {
+            rayon::spawn(move || drop(freed));
+        }
     }
 
     /// What could not be parsed of the signatures and bodies that were asked for.
