@@ -13,6 +13,13 @@ use crate::resolve::types::{Header, Kind, Solver, TraitKey, Ty};
 const MAX_HEIGHT: usize = 64;
 const MAX_INSTANCES: usize = 1 << 16;
 
+#[derive(Clone, Copy)]
+pub enum Usage {
+    Call,
+    /// Named without being called.
+    Value,
+}
+
 impl CallGraph {
     /// The calls that can run `function`, in order.
     pub fn callers(&self, function: FnId) -> &[Call] {
@@ -20,7 +27,7 @@ impl CallGraph {
             let (program, names) = (&self.program, self.program.names());
             let (name, signature) = (names[function].name, program.types.signature(function));
             let mut calls = Vec::new();
-            for caller in self.possible_users(function, Uses::APPLIED) {
+            for caller in self.possible_users(function, Usage::Call) {
                 let body = program.body(caller);
                 for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
                     // Checked before the types, which take far longer to find.
@@ -41,7 +48,7 @@ impl CallGraph {
     /// The functions that name `function` without calling it, and the type of each such path.
     fn uses_as_value(&self, function: FnId) -> impl Iterator<Item = (FnId, &Ty)> {
         let name = self.program.names()[function].name;
-        self.possible_users(function, Uses::NAMED)
+        self.possible_users(function, Usage::Value)
             .into_iter()
             .flat_map(move |holder| {
                 let body = self.program.body(holder);
@@ -59,15 +66,19 @@ impl CallGraph {
             })
     }
 
-    /// The functions that can see `function` and end a path with its name in one of these ways.
-    /// Calling it as a method counts as applying it.
-    pub fn possible_users(&self, function: FnId, mut uses: Uses) -> Vec<FnId> {
+    /// The functions that can see `function` and use its name in this way.
+    pub fn possible_users(&self, function: FnId, usage: Usage) -> Vec<FnId> {
         let (types, names) = (&self.program.types, self.program.names());
         let definition = &names[function];
         let signature = types.signature(function);
-        if signature.has_receiver && uses != Uses::NAMED {
-            uses = uses | Uses::method(signature.parameters.len() - 1);
-        }
+        let uses = match usage {
+            Usage::Call if signature.has_receiver => {
+                Uses::APPLIED | Uses::method(signature.parameters.len() - 1)
+            }
+            Usage::Call => Uses::APPLIED,
+            Usage::Value if definition.container == Container::Module => Uses::NAMED,
+            Usage::Value => Uses::QUALIFIED,
+        };
         let header = match definition.container {
             Container::Impl(id) => Some(types.header(id)),
             _ => None,
@@ -89,9 +100,7 @@ impl CallGraph {
             Some(Some(TraitKey::Read(id))) => (names[id].module, None),
             Some(_) => return users,
         };
-        users.retain(|&user| {
-            names.depends_on(names[user].module, home) && names.sees(names[user].module, visible_in)
-        });
+        users.retain(|&user| names.can_use(user, home, visible_in));
         users
     }
 

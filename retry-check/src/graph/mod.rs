@@ -17,6 +17,7 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub use callees::{Callees, Choice};
+pub use callers::Usage;
 pub use flow::{MAX_STEPS, Reach, Source, Tracer, Value};
 pub use mentions::Words;
 pub use tasks::{Task, Tasks};

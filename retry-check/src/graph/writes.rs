@@ -42,7 +42,9 @@ impl CallGraph {
         if variant.has_named_fields && !adt.facts.is_enum {
             functions.extend(self.mentioning(&field.name, after_dot));
         }
-        functions.retain(|&function| names.depends_on(names[function].module, adt.module));
+        let is_private = !adt.facts.is_enum && !variant.public_fields.contains(&field.name);
+        let visible_in = is_private.then(|| names.named_module(adt.module));
+        functions.retain(|&function| names.can_use(function, adt.module, visible_in));
         functions.sort_unstable();
         functions.dedup();
         functions

@@ -86,6 +86,7 @@ pub fn adt(definition: &syn::DeriveInput, source: &Source, with_tests: bool) -> 
         let mut variant = Variant {
             name,
             has_named_fields: false,
+            public_fields: Vec::new(),
             fields: Vec::with_capacity(fields.size_hint().0),
         };
         for field in fields.filter(|field| is_enabled(&field.attrs)) {
@@ -94,6 +95,9 @@ pub fn adt(definition: &syn::DeriveInput, source: &Source, with_tests: bool) -> 
                 .ident
                 .as_ref()
                 .map_or_else(|| intern(&variant.fields.len()), super::source::name);
+            variant
+                .public_fields
+                .extend((!matches!(field.vis, syn::Visibility::Inherited)).then_some(name));
             variant
                 .fields
                 .push((name, types::type_ref(&field.ty, source)));

@@ -144,6 +144,8 @@ pub struct Variant {
     pub has_named_fields: bool,
     /// Positional fields are named `0`, `1` and so on.
     pub fields: Vec<(Name, TypeRef)>,
+    /// Those that can be named outside the module of a struct.
+    pub public_fields: Vec<Name>,
 }
 
 #[derive(Debug)]

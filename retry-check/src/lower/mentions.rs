@@ -24,12 +24,14 @@ impl Uses {
     pub const APPLIED: Self = Self(1 << 6);
     /// As any other part of a path, or as a local or a key.
     pub const NAMED: Self = Self(1 << 7);
+    /// As `NAMED`, and after a `::`.
+    pub const QUALIFIED: Self = Self(1 << 8);
     /// In any of those ways.
-    pub const IN_BODY: Self = Self((1 << 8) - 1);
-    pub const IN_SIGNATURE: Self = Self(1 << 8);
+    pub const IN_BODY: Self = Self((1 << 9) - 1);
+    pub const IN_SIGNATURE: Self = Self(1 << 9);
     /// As a macro that is called in a loop which has all that a retry needs but a test.
-    pub const IN_LOOP: Self = Self(1 << 9);
-    const BITS: u32 = 10;
+    pub const IN_LOOP: Self = Self(1 << 10);
+    const BITS: u32 = 11;
 
     /// As a method with this many arguments besides its receiver.
     pub fn method(arguments: usize) -> Self {
@@ -125,6 +127,32 @@ pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
         .chain(loop_filter::of_tokens(tokens))
 }
 
+/// Whether a macro of this name takes its arguments as the expressions that they are.
+fn only_evaluates(name: &str) -> bool {
+    matches!(
+        name,
+        "anyhow"
+            | "assert"
+            | "assert_eq"
+            | "assert_ne"
+            | "bail"
+            | "debug"
+            | "debug_assert"
+            | "ensure"
+            | "error"
+            | "format"
+            | "info"
+            | "matches"
+            | "panic"
+            | "println"
+            | "trace"
+            | "vec"
+            | "warn"
+            | "write"
+            | "writeln"
+    )
+}
+
 impl Outline<'_> {
     /// The words among the tokens of a function's signature and body.
     pub(super) fn mentions(&self, signature: Range<usize>, body: Range<usize>) -> Vec<Mention> {
@@ -132,6 +160,7 @@ impl Outline<'_> {
         let names = signature.filter(|&index| self.is_name(index));
         found.extend(names.map(|index| Mention::new(self.word(index), Uses::IN_SIGNATURE)));
         self.note_loops(body.clone(), &mut found);
+        // A macro can make a method, a field or a path of any word that it is given.
         let mut end_of_macro = 0;
         // Most words are repeats, which are quicker to drop here than to sort.
         let mut recent = [Mention::default(); 64];
@@ -143,7 +172,10 @@ impl Outline<'_> {
                 Uses::FIELD if index < end_of_macro => Uses::IN_BODY,
                 uses => uses,
             };
-            if self.is_punct(index + 1, b'!') && self.is_open(index + 2) {
+            if self.is_punct(index + 1, b'!')
+                && self.is_open(index + 2)
+                && !only_evaluates(self.word(index))
+            {
                 end_of_macro = end_of_macro.max(self.after(index + 2));
             }
             let mention = Mention::new(self.word(index), uses);
@@ -162,11 +194,16 @@ impl Outline<'_> {
         let next = self.first_byte(index + 1);
         // The end of a range follows a dot too.
         if !is(-1, b'.') || is(-2, b'.') {
+            let named = if is(-1, b':') && is(-2, b':') {
+                Uses::NAMED | Uses::QUALIFIED
+            } else {
+                Uses::NAMED
+            };
             return match next {
                 b'(' => Uses::APPLIED,
                 // In `if x == Unit {` the brace is not its own.
-                _ if next == b'{' || has_turbofish => Uses::APPLIED | Uses::NAMED,
-                _ => Uses::NAMED,
+                _ if next == b'{' || has_turbofish => Uses::APPLIED | named,
+                _ => named,
             };
         }
         match next {

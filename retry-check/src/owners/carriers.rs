@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::catalogued::any_matches;
 use crate::catalogue::Entry;
-use crate::graph::CallGraph;
+use crate::graph::{CallGraph, Usage};
 use crate::lower::facts::{Generics, Path, TypeRef};
 use crate::lower::{Name, Uses};
 use crate::resolve::infer::Field;
@@ -99,7 +99,11 @@ impl Carriers<'_> {
             let is_handed_to_closure =
                 is_in_bounds || holding.any(|ty| matches!(ty, TypeRef::Bounds(_)));
             if is_handed_to_closure || self.is_in(&head.output, module) {
-                found.extend(self.graph.possible_users(id, Uses::APPLIED | Uses::NAMED));
+                found.extend(
+                    [Usage::Call, Usage::Value]
+                        .into_iter()
+                        .flat_map(|usage| self.graph.possible_users(id, usage)),
+                );
             }
         }
         found

@@ -243,7 +243,7 @@ impl Definitions {
     }
 
     /// Whether the crate of `user` can come by a type or a function that `home` defines.
-    pub fn depends_on(&self, user: ModuleId, home: ModuleId) -> bool {
+    pub(super) fn depends_on(&self, user: ModuleId, home: ModuleId) -> bool {
         let krate = self[user].krate;
         let all = self[krate].dependencies.get_or_init(|| {
             let (mut all, mut pending) = (
@@ -261,6 +261,11 @@ impl Definitions {
             all
         });
         all.contains(self[home].krate.0 as usize)
+    }
+
+    /// Whether `user` can use something of the module `home` that is private to `visible_in`.
+    pub fn can_use(&self, user: FnId, home: ModuleId, visible_in: Option<ModuleId>) -> bool {
+        self.depends_on(self[user].module, home) && self.sees(self[user].module, visible_in)
     }
 
     /// `module` and those around it, innermost first.
