@@ -301,6 +301,43 @@ fn what_is_not_an_item_is_reported_in_a_workspace_of_any_size() {
 }
 
 #[test]
+fn items_with_tokens_dropped_or_moved_hide_no_other_file() {
+    const ITEMS: [&str; 12] = [
+        "#! [ cfg ( unix ) ] pub ( in crate :: m ) const unsafe extern \"C\" fn f ( ) { }",
+        "# [ cfg ( unix ) ] use :: a :: { self as b , c :: * , { } } ;",
+        "static mut X : Box < dyn A < B = fn ( ) -> u8 > > = { fn g ( ) { } 1 } ;",
+        "impl < T > ! A < { 1 } > for m ! { T } where T : B , { type C = T ; m ! ( ) ; }",
+        "trait A : B { type C < 'a > : D + where Self : 'a ; const E : u8 ; fn f ( & self ) ; }",
+        "enum E { # [ doc = \"x\" ] A ( u8 ) , # [ cfg ( test ) ] B { c : u8 } = 1 }",
+        "macro_rules ! m { ( $ ( $ t : tt ) * ) => { $ ( $ t ) * } } m ! { fn f ( ) { } }",
+        "mod m { #! [ path = \"x\" ] extern crate self as a ; }",
+        "thread_local ! { static A : u8 = 1 ; pub static B : Vec < u8 > }",
+        "fn f ( ) { #! [ a ] v ! [ { use a :: b ; } ] ; lazy_static ! { static ref A : u8 = 1 ; } }",
+        "fn f ( ) { for _ in S { a } { } loop { if a . b :: < c > ( | d , e | 1 , ) . is_ok ( ) { break } } }",
+        "# [ retry ( policy = \"two\" , fallback = | e | g ( ) ) ] async fn f ( ) -> R { while a { } }",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let count = 3000;
+    let fixture = workspace(&(top("") + &each(count, |index| format!("mod m{index};"))));
+    for index in 0..count {
+        let mut tokens: Vec<_> = ITEMS[index % ITEMS.len()].split(' ').collect();
+        for _ in 0..random.usize(1..4) {
+            // Brackets that do not pair would be refused before any item is read.
+            let free = |at: &usize| !"()[]{}".contains(tokens[*at]);
+            let Some(at) = random.choice((0..tokens.len()).filter(free).collect::<Vec<_>>()) else {
+                break;
+            };
+            let token = tokens.remove(at);
+            if random.bool() {
+                tokens.insert(random.usize(..=tokens.len()), token);
+            }
+        }
+        fixture.write(&format!("src/m{index}.rs"), tokens.join(" "));
+    }
+    assert!(fixture.findings().contains(&NESTED.to_owned()));
+}
+
+#[test]
 fn a_search_too_wide_to_keep_its_bodies_reports_the_same() {
     let report = |filler: usize| {
         let text = "x".repeat(filler);
