@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::Fault;
 use super::calls_in_macros::is_inert;
+use super::extent::Extent;
 use super::facts::ItemBlock;
-use super::items::{Extent, Splitter};
+use super::items::Splitter;
 use super::outline::starts_item;
 
 /// The macros whose calls declare items even among statements.

@@ -406,6 +406,18 @@ fn a_macro_that_expands_for_ever_is_reported_once() {
 }
 
 #[test]
+fn many_calls_of_a_runaway_macro_share_one_limit() {
+    let calls = "\nm!();".repeat(300);
+    let source = format!(
+        "macro_rules! m {{ () => {{ m!(); m!(); }} }} {} {calls}",
+        top("")
+    );
+    let findings = workspace(&source).findings();
+    assert!(findings.contains(&NESTED.to_owned()));
+    assert!(findings.contains(&UNREAD.to_owned()));
+}
+
+#[test]
 fn a_macro_that_cannot_be_expanded_hides_no_attribute() {
     let top = top("");
     let sources = [

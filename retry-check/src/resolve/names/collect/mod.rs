@@ -12,11 +12,15 @@ use rustc_hash::FxHashMap;
 use super::files::{Candidate, Failure, Location};
 use super::*;
 use crate::lower::facts::MacroCall;
-use crate::lower::{self, Context, FileId, Name, Pos};
+use crate::lower::{self, Context, FileId, MAX_EXPANSION_TOKENS, Name, Pos};
 use crate::workspace::{PackageId, TargetKind, Workspace};
 
 /// How many modules of one crate may share a file; `#[path]` could double them at each level.
 const MAX_INCLUSIONS: u32 = 256;
+
+/// The tokens that unfinished macro calls may have spent together, counting only large ones.
+const MAX_TOKENS_TOGETHER: usize = 2 * MAX_EXPANSION_TOKENS;
+const LARGE_EXPANSION: usize = 50_000;
 
 /// Where items go.
 #[derive(Clone)]
@@ -270,6 +274,12 @@ impl Collector<'_> {
         }
         // Calls that stem from one outermost call share its budget, so they take turns.
         expandable.sort_by_key(|(outermost, ..)| *outermost);
+        let mut running: Vec<_> = expandable
+            .iter()
+            .map(|(outermost, ..)| *outermost)
+            .collect();
+        running.dedup();
+        self.stop_if_too_large_together(running);
         let expand_related = |related: &[(usize, Scope, MacroCall, MacroId)]| {
             let mut spent = self.spent[related[0].0];
             let expand = |(_, scope, call, id): &(usize, Scope, MacroCall, MacroId)| {
@@ -297,6 +307,17 @@ impl Collector<'_> {
             self.add_items(scope, items);
         }
         !expandable.is_empty()
+    }
+
+    /// A runaway macro that is called many times would otherwise grow to the limit in all at once.
+    fn stop_if_too_large_together(&mut self, mut running: Vec<usize>) {
+        running
+            .retain(|&call| (LARGE_EXPANSION..=MAX_EXPANSION_TOKENS).contains(&self.spent[call]));
+        if running.iter().map(|&call| self.spent[call]).sum::<usize>() > MAX_TOKENS_TOGETHER {
+            running
+                .into_iter()
+                .for_each(|call| self.spent[call] = MAX_EXPANSION_TOKENS);
+        }
     }
 
     fn expand_foreign_macros(&mut self) -> bool {
