@@ -14,8 +14,8 @@ const BUCKETS: usize = 1 << 14;
 const FUNCTIONS_PER_PART: usize = 1 << 12;
 
 pub struct Index {
-    /// By [`Mention::word`]: the macros that write it, and its other names.
-    stand_ins: FxHashMap<u32, Vec<Mention>>,
+    /// By [`Mention::word`]: uses of it, each with a macro or another name that can stand for them.
+    stand_ins: FxHashMap<u32, Vec<(Mention, Mention)>>,
     /// For consecutive runs of functions, so that threads can share the work of listing them.
     parts: Vec<Buckets>,
 }
@@ -60,19 +60,23 @@ impl Index {
     pub fn new(names: &Definitions) -> Self {
         let of_macros = names.macros.iter().flat_map(|definition| {
             let words = definition.rules.mentions.all().iter();
-            words.map(|&word| (word, definition.name))
+            let name = Mention::new(&definition.name, Uses::MACRO);
+            words.map(move |&word| (word, name))
         });
         let of_imports = names.renames.iter().flat_map(|(original, others)| {
-            others.iter().map(|&other| (Mention::of(original), other))
+            let named = others.iter().filter(|&&other| other != "_");
+            named.map(|other| (Mention::of(original), Mention::of(other)))
         });
         let of_aliases = names.aliases.iter().filter_map(|alias| match &alias.ty {
-            TypeRef::Path(path) => Some((Mention::of(&path.name()), alias.name)),
+            TypeRef::Path(path) => Some((Mention::of(&path.name()), Mention::of(&alias.name))),
             _ => None,
         });
         let mut stand_ins: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (word, other) in of_macros.chain(of_imports).chain(of_aliases) {
-            let other = Some(Mention::of(&other)).filter(|&it| other != "_" && !it.meets(word));
-            stand_ins.entry(word.word()).or_default().extend(other);
+            stand_ins
+                .entry(word.word())
+                .or_default()
+                .push((word, other));
         }
         let runs = names.functions.par_chunks(FUNCTIONS_PER_PART).enumerate();
         let parts = runs
@@ -106,13 +110,17 @@ impl CallGraph {
         let mut all = FxHashSet::default();
         while let Some(word) = pending.pop() {
             if all.insert(word) {
-                // Neither a macro nor a rename is followed into a signature.
                 let stand_ins = self
                     .mentions
                     .stand_ins
                     .get(&word.word())
-                    .filter(|_| uses != Uses::IN_SIGNATURE);
-                pending.extend(stand_ins.into_iter().flatten());
+                    .into_iter()
+                    .flatten();
+                pending.extend(
+                    stand_ins
+                        .filter(|(uses, _)| uses.meets(word))
+                        .map(|&(_, other)| other),
+                );
             }
         }
         Words(all.into_iter().collect())

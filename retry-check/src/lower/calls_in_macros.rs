@@ -44,7 +44,10 @@ impl Lowerer<'_> {
         let macros = self.macros;
         let expanded = macros
             .resolve(&path, self.item_block)
-            .and_then(|definition| self.expand(&definition, call, &path, is_statement));
+            .and_then(|definition| {
+                let arguments = self.source.arguments(call);
+                self.expand(&definition, &arguments, &path, is_statement)
+            });
         expanded.unwrap_or_else(|| self.foreign_macro(path.name(), call.tokens.clone(), path.pos))
     }
 
@@ -52,7 +55,7 @@ impl Lowerer<'_> {
     fn expand(
         &mut self,
         definition: &ResolvedMacro<'_>,
-        call: &syn::Macro,
+        arguments: &[tokens::Token],
         path: &Path,
         is_statement: bool,
     ) -> Option<ExprId> {
@@ -66,19 +69,24 @@ impl Lowerer<'_> {
         let mark = self.body.expansions.len() as u32;
         self.local_expansions
             .extend(definition.is_local.then_some(mark));
-        let arguments = tokens::capture(call.tokens.clone(), &self.source);
+
         let expansion = if self.expansion_depth < MAX_EXPANSION_DEPTH {
             definition
                 .rules
-                .expand(&arguments, definition.home, mark, &mut self.budget)
+                .expand(arguments, definition.home, mark, &mut self.budget)
         } else {
             Err(Unexpanded::OverLimit)
         };
         let lexed = match expansion {
-            Ok(tokens) => Source::of_tokens(tokens),
+            Ok(tokens) => {
+                if let Some(id) = self.expand_sole_call(&tokens, is_statement) {
+                    return Some(id);
+                }
+                Source::of_tokens(tokens)
+            }
             Err(Unexpanded::NoRuleMatches) => {
                 let writes_retry = |words: &_| self.macros.writes_retry(words);
-                self.report(hidden_retry(path, &arguments, NO_RULE, &writes_retry)?);
+                self.report(hidden_retry(path, arguments, NO_RULE, &writes_retry)?);
                 return None;
             }
             Err(Unexpanded::OverLimit) => {
@@ -96,18 +104,18 @@ impl Lowerer<'_> {
                 return Some(self.leaf(Expr::Other));
             }
         };
-        if declares_retry(&arguments, source.tokens(), mark) {
+        if declares_retry(arguments, source.tokens(), mark) {
             self.report(Fault {
                 pos: path.pos,
                 reason: format!("`{}!` declares a `#[retry]` function inside a body; call the macro outside the function", path.name()),
             });
         }
-        let statements = Block::parse_within.parse2(stream.clone());
+        let statements = Block::parse_within.parse2(stream);
         let caller = std::mem::replace(&mut self.source, source);
         self.expansion_depth += 1;
         let lower = |this: &mut Self| match &statements {
             Ok(statements) => this.statements(statements, None, None),
-            Err(_) => this.macro_node(path.name(), stream, path.pos),
+            Err(_) => this.search_source(path.name(), path.pos),
         };
         let id = if is_statement {
             lower(self)
@@ -117,6 +125,29 @@ impl Lowerer<'_> {
         self.expansion_depth -= 1;
         self.source = caller;
         Some(id)
+    }
+
+    /// Most steps of a recursive macro are one call of another, which needs no parser.
+    fn expand_sole_call(
+        &mut self,
+        expansion: &[tokens::Token],
+        is_statement: bool,
+    ) -> Option<ExprId> {
+        let (path, arguments) = tokens::sole_call(expansion).filter(|_| self.aliases.is_empty())?;
+        let definition = self.macros.resolve(&path, self.item_block)?;
+        self.expansion_depth += 1;
+        let id = self.expand(&definition, arguments, &path, is_statement);
+        self.expansion_depth -= 1;
+        id
+    }
+
+    /// Lowers whatever reads as Rust in an expansion that does not as a whole.
+    pub(super) fn search_source(&mut self, name: Name, pos: Pos) -> ExprId {
+        let Ok((source, stream)) = Source::of_tokens(self.source.tokens().to_vec()) else {
+            return self.leaf(Expr::Other);
+        };
+        self.source = source;
+        self.macro_node(name, stream, pos)
     }
 
     /// Records a fault at the outermost macro call that led to it, once.
@@ -199,7 +230,7 @@ impl Lowerer<'_> {
         special.unwrap_or_else(|| self.macro_node(name, arguments, pos))
     }
 
-    pub(super) fn macro_node(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
+    fn macro_node(&mut self, name: Name, arguments: TokenStream, pos: Pos) -> ExprId {
         self.node(|this| {
             let mut found = Vec::new();
             this.search(arguments, &mut found);

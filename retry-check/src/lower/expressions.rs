@@ -99,17 +99,11 @@ impl Lowerer<'_> {
         let fault = match lexed {
             Ok((source, stream)) => {
                 self.source = source;
-                // A stream that is shared has to be copied to be parsed.
-                let expansion = self
-                    .source
-                    .tokens()
-                    .first()
-                    .map(|first| (stream.clone(), first.pos));
                 match syn::parse2::<syn::Expr>(stream) {
                     Ok(expr) => return self.expr(&expr),
                     // The expander here is simpler than the compiler's, so the code may be right.
-                    Err(_) if let Some((stream, pos)) = expansion => {
-                        return self.macro_node(Name::default(), stream, pos);
+                    Err(_) if let Some(first) = self.source.tokens().first() => {
+                        return self.search_source(Name::default(), first.pos);
                     }
                     Err(error) => self.source.fault(&error),
                 }

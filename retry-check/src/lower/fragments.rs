@@ -4,6 +4,7 @@
 //! parsing it. That keeps a macro that consumes its input piece by piece cheap.
 
 use super::tokens::{Kind, Token, trees};
+use super::weight::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fragment {
@@ -103,7 +104,7 @@ impl Fragment {
                     !(token.is("{") && index > 0 && input[index - 1].is("!"))
                 }
                 "[" if self == Self::Type => after_operand,
-                _ => false,
+                _ => self == Self::Expr && !in_type && follows_a_name(input, index),
             };
             if follows && angles == 0 && !in_closure_head {
                 break;
@@ -162,6 +163,24 @@ pub fn operator_length(input: &[Token]) -> usize {
                 .all(|(byte, token)| token.text.as_bytes() == byte)
     };
     OPERATORS.into_iter().find(is_written).map_or(1, str::len)
+}
+
+/// Whether an operand stands right after a name, as in `INNER $value`, and so is no part of it.
+fn follows_a_name(input: &[Token], index: usize) -> bool {
+    let is_operand = match input[index].kind {
+        Kind::Word => input[index].shape() != Shape::InfixKeyword,
+        Kind::Open { is_added, .. } => is_added,
+        kind => kind == Kind::Literal,
+    };
+    is_operand
+        && match &input[..index] {
+            [.., quote, _] if quote.is("'") => false,
+            [.., last] => {
+                last.shape() == Shape::Name
+                    && !matches!(last.text.as_str(), "raw" | "ref" | "unsafe" | "use")
+            }
+            [] => false,
+        }
 }
 
 fn cannot_start_expression(token: &Token) -> bool {

@@ -10,7 +10,7 @@ use super::extent::{Extent, Prefix};
 use super::facts::*;
 use super::outline::Outline;
 use super::source::{Source, with_spans};
-use super::tokens::Token;
+use super::tokens::{self, Token};
 use super::{Fault, FileId, MacroRules, Name, attributes, declarations, mentions};
 
 /// Lowers the items of a file.
@@ -28,7 +28,7 @@ pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
 
 /// Lowers the items that a macro wrote, within [`with_spans`].
 pub(super) fn token_items(tokens: &[Token], with_tests: bool) -> Result<Vec<Item>, Fault> {
-    let text: String = tokens.iter().map(|token| token.text.as_str()).collect();
+    let text = tokens::joined(tokens);
     let outline = &Outline::of_tokens(tokens, &text)?;
     Splitter {
         outline,

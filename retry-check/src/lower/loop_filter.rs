@@ -7,24 +7,29 @@ use std::ops::Range;
 
 use super::failures::{self, FAILURE_TEST, TESTING_LOOP};
 use super::outline::Outline;
-use super::tokens::{Kind, Token};
+use super::tokens::{self, Token};
 use super::weight::Shape;
 use super::{Mention, Uses};
 
 /// What a macro's definition can add to the loops of a function that calls it.
 pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
-    let has = |test: fn(&str) -> bool| tokens.iter().any(|token| test(&token.text));
-    let is_paced = || {
-        has(is_pacing)
-            || tokens.windows(2).any(|pair| {
-                pair[0].is(".") && pair[1].is(".")
-                    || pair[0].is("for") && pair[1].text.starts_with(['_', '$'])
-            })
-    };
-    let has_loop = has(|word| word == "loop" || word == "while")
-        || has(|word| word == "for") && has(|word| word == "in") && is_paced();
-    let has_test = tokens.iter().any(|token| {
-        matches!(token.kind, Kind::Word | Kind::Literal) && failures::can_test(&token.text)
+    let text = tokens::joined(tokens);
+    let (has_loop, has_test) = Outline::of_tokens(tokens, &text).map_or((true, true), |outline| {
+        // The test and the way out may be among its arguments.
+        let is_loop = |keyword: usize| {
+            let block = outline
+                .block_of_loop(keyword..tokens.len())
+                .unwrap_or(tokens.len());
+            let is_given = || {
+                (keyword..block).any(|at| outline.is_punct(at, b'$'))
+                    && (keyword..block).any(|at| outline.word(at) == "in")
+            };
+            outline.may_repeat(keyword..block, keyword..outline.after(block)) || is_given()
+        };
+        (
+            outline.loop_words(outline.all()).any(is_loop),
+            outline.all().any(|at| outline.is_test(at)),
+        )
     });
     [(has_loop, TESTING_LOOP), (has_test, FAILURE_TEST)]
         .into_iter()
@@ -114,7 +119,7 @@ impl Outline<'_> {
         if !matches!(self.shape(index), Shape::Name | Shape::Literal) {
             return false;
         }
-        let (word, before) = (self.word(index), self.word(index - 1));
+        let (word, before) = (self.word(index), self.word(index.wrapping_sub(1)));
         match word {
             // Lent to something that may judge it.
             "outcome" | "res" | "result" => before == "&",

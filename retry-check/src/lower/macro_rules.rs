@@ -444,9 +444,13 @@ fn substitute(tokens: &[Token], fragment: Fragment, output: &mut Vec<Token>) {
         || tokens.len() > 1 && is_keyword(tokens)
         || trees(tokens).any(|tree| tree[0].is("as"));
     if fragment == Fragment::Expr && needs_brackets {
+        let start = output.len();
         enclose(output, ("(", ")"), tokens[0].pos, |output| {
             output.extend(tokens)
         });
+        if let Kind::Open { is_added, .. } = &mut output[start].kind {
+            *is_added = true;
+        }
         return;
     }
     output.extend(tokens);

@@ -27,11 +27,14 @@ impl Uses {
     /// As `NAMED`, and after a `::`.
     pub const QUALIFIED: Self = Self(1 << 8);
     /// In any of those ways.
-    pub const IN_BODY: Self = Self((1 << 9) - 1);
-    pub const IN_SIGNATURE: Self = Self(1 << 9);
+    const AS_CODE: Self = Self((1 << 9) - 1);
+    /// As the name of a macro that is called.
+    pub const MACRO: Self = Self(1 << 9);
+    pub const IN_BODY: Self = Self(Self::AS_CODE.0 | Self::MACRO.0);
+    pub const IN_SIGNATURE: Self = Self(1 << 10);
     /// As a macro that is called in a loop which has all that a retry needs but a test.
-    pub const IN_LOOP: Self = Self(1 << 10);
-    const BITS: u32 = 11;
+    pub const IN_LOOP: Self = Self(1 << 11);
+    const BITS: u32 = 12;
 
     /// As a method with this many arguments besides its receiver.
     pub fn method(arguments: usize) -> Self {
@@ -121,10 +124,24 @@ impl Mentions {
 
 /// The words of a macro, which can come to be used in any way.
 pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
-    let words = tokens.iter().filter(|token| token.kind == Kind::Word);
-    words
-        .map(|token| Mention::of(&token.text))
-        .chain(loop_filter::of_tokens(tokens))
+    let (mut found, mut end_of_macro) = (Vec::new(), 0);
+    for (index, token) in tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.kind == Kind::Word)
+    {
+        let is_called = tokens.get(index + 1).is_some_and(|next| next.is("!"));
+        let uses = if is_called || index < end_of_macro {
+            Uses::IN_BODY
+        } else {
+            Uses::AS_CODE
+        };
+        found.push(Mention::new(&token.text, uses));
+        if let Some(open) = tokens.get(index + 2).filter(|_| is_called) {
+            end_of_macro = end_of_macro.max(index + 2 + open.tree_length());
+        }
+    }
+    found.into_iter().chain(loop_filter::of_tokens(tokens))
 }
 
 /// Whether a macro of this name takes its arguments as the expressions that they are.
@@ -201,6 +218,7 @@ impl Outline<'_> {
             };
             return match next {
                 b'(' => Uses::APPLIED,
+                b'!' if self.is_open(index + 2) => Uses::MACRO | named,
                 // In `if x == Unit {` the brace is not its own.
                 _ if next == b'{' || has_turbofish => Uses::APPLIED | named,
                 _ => named,

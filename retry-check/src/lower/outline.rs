@@ -88,7 +88,7 @@ impl<'t> Outline<'t> {
         }
     }
 
-    /// `text` is the tokens' text, joined.
+    /// `text` is what [`tokens::joined`] gives.
     pub fn of_tokens(tokens: &'t [Token], text: &'t str) -> Result<Self, Fault> {
         tokens::check_depth(tokens)?;
         let mut outline = Self::empty(text, FileId::default(), tokens.len());

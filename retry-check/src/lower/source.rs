@@ -100,6 +100,15 @@ impl Source {
             .unwrap_or_default()
     }
 
+    /// What lies between the brackets of a macro call that was lexed from here.
+    pub fn arguments(&self, call: &syn::Macro) -> Vec<Token> {
+        let brackets = call.delimiter.span();
+        match tokens::contents(self.tokens_between(brackets.open(), brackets.close())) {
+            Some(arguments) => arguments.to_vec(),
+            None => tokens::capture(call.tokens.clone(), self),
+        }
+    }
+
     /// The index of the token at `span`, for a source of tokens.
     fn token_index(&self, span: Span) -> usize {
         let Self::Tokens(_, first_on_line) = self else {

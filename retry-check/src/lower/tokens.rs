@@ -2,6 +2,7 @@
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
+use super::facts::Path;
 use super::source::{Source, intern};
 use super::weight::{Scale, Shape, TOO_DEEP};
 use super::{Fault, Name, Pos};
@@ -24,6 +25,8 @@ pub enum Kind {
     /// `length` counts the tokens of the group, with both brackets.
     Open {
         length: u32,
+        /// Whether the brackets only hold together an expression that a macro passes on.
+        is_added: bool,
     },
     Close,
 }
@@ -48,7 +51,7 @@ impl Token {
     /// How many tokens the tree that starts here has.
     pub fn tree_length(&self) -> usize {
         match self.kind {
-            Kind::Open { length } => length as usize,
+            Kind::Open { length, .. } => length as usize,
             _ => 1,
         }
     }
@@ -69,6 +72,11 @@ impl Token {
             },
         }
     }
+}
+
+/// Their text, with nothing between one and the next.
+pub fn joined(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| token.text.as_str()).collect()
 }
 
 /// Refuses tokens that nest too deeply to be parsed.
@@ -139,6 +147,7 @@ pub fn enclose<T>(
     });
     tokens[start].kind = Kind::Open {
         length: (tokens.len() - start) as u32,
+        is_added: false,
     };
     result
 }
@@ -154,6 +163,26 @@ pub fn contents(tree: &[Token]) -> Option<&[Token]> {
         [open, inside @ .., _] if open.tree_length() == tree.len() => Some(inside),
         _ => None,
     }
+}
+
+/// The path and the arguments, if the tokens are one macro call and nothing else.
+pub fn sole_call(tokens: &[Token]) -> Option<(Path, &[Token])> {
+    let bang = tokens
+        .iter()
+        .position(|token| token.kind != Kind::Word && !token.is(":"))?;
+    let (path, rest) = tokens.split_at(bang);
+    let is_in_place =
+        |(index, token): (usize, &Token)| (index % 3 == 0) == (token.shape() == Shape::Name);
+    let is_call =
+        rest[0].is("!") && path.len() % 3 == 1 && path.iter().enumerate().all(is_in_place);
+    let arguments = contents(&rest[1..]).filter(|_| is_call)?;
+    Some((
+        Path::of(
+            path.iter().step_by(3).map(|token| token.text),
+            path[bang - 1].pos,
+        ),
+        arguments,
+    ))
 }
 
 /// Each `#[retry(policy = ..)]` among the tokens, by the index of its `#`.

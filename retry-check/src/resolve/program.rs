@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::infer::{self, CallCounts, Inference};
@@ -74,9 +75,7 @@ impl Program {
                 freed.push((body.take(), inference.take()));
             }
         }
-        if !freed.is_empty() {
-            rayon::spawn(move || drop(freed));
-        }
+        freed.into_par_iter().with_min_len(16).for_each(drop);
     }
 
     /// What could not be parsed of the signatures and bodies that were asked for.

@@ -136,6 +136,16 @@ impl Definitions {
                 .copied()
                 .into_iter()
                 .collect(),
+            // In an import, a glob that hid a crate's name would be refused as ambiguous.
+            _ if is_import
+                && namespace_at(0) == Namespace::Type
+                && let Some(&def) = krate.externs.get(&first.name)
+                && !self
+                    .scopes(scope)
+                    .any(|module| self[module].bindings.contains_key(&first.name)) =>
+            {
+                smallvec![def]
+            }
             _ => self.lexical(scope, first.name, namespace_at(0), member),
         };
         for (index, segment) in path.segments.iter().enumerate().skip(1) {
