@@ -1,10 +1,11 @@
 //! Who calls a function, and with which generic arguments.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Call, CallGraph, Instance};
 use crate::lower::Uses;
-use crate::lower::tree::Expr;
+use crate::lower::tree::{Expr, ExprId};
 use crate::resolve::infer::Target;
 use crate::resolve::names::{Container, FnId};
 use crate::resolve::types::{Header, Kind, Solver, TraitKey, Ty};
@@ -23,25 +24,45 @@ pub enum Usage {
 impl CallGraph {
     /// The calls that can run `function`, in order.
     pub fn callers(&self, function: FnId) -> &[Call] {
-        self.callers[function.0 as usize].get_or_init(|| {
-            let (program, names) = (&self.program, self.program.names());
-            let (name, signature) = (names[function].name, program.types.signature(function));
-            let mut calls = Vec::new();
-            for caller in self.possible_users(function, Usage::Call) {
-                let body = program.body(caller);
-                for (expr, _) in body.all().filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Method { .. })) {
-                    // Checked before the types, which take far longer to find.
-                    let may_be_renamed = names[function].container == Container::Module && matches!(body[expr], Expr::Call { .. });
-                    if body.arguments(expr).len() != signature.parameters.len() || body.name(expr) != Some(name) && !may_be_renamed {
-                        continue;
-                    }
-                    let is_candidate = matches!(program.inference(caller).target(expr), Some(Target::Function(functions, _)) if names[functions[0]].name == name);
-                    if is_candidate && self.callees(&self.open_instance(caller), expr).code.iter().any(|code| code.instance.function == function) {
-                        calls.push(Call { function: caller, expr });
-                    }
-                }
+        let known = &self.callers[function.0 as usize];
+        // Found outside the cell: a thread that waits for others takes up their work, and could
+        // come to wait for itself.
+        known.get().unwrap_or_else(|| {
+            let users = self.possible_users(function, Usage::Call).into_par_iter();
+            let calls: Vec<_> = users
+                .flat_map_iter(|caller| self.calls_of(function, caller))
+                .collect();
+            known.get_or_init(|| calls.into())
+        })
+    }
+
+    /// The calls in `caller` that can run `function`.
+    fn calls_of(&self, function: FnId, caller: FnId) -> impl Iterator<Item = Call> {
+        let (program, names) = (&self.program, self.program.names());
+        let (name, body) = (names[function].name, program.body(caller));
+        let is_free = names[function].container == Container::Module;
+        let arity = program.types.signature(function).parameters.len();
+        // Checked before the types, which take far longer to find. A free function may be renamed.
+        let has_its_form = move |&(id, expr): &(ExprId, &Expr)| match expr {
+            Expr::Call { arguments, .. } if is_free => arguments.len() == arity,
+            Expr::Call { arguments, .. } | Expr::Method { arguments, .. } => {
+                arguments.len() == arity && body.name(id) == Some(name)
             }
-            calls.into()
+            _ => false,
+        };
+        let runs_it = move |&expr: &ExprId| {
+            let target = program.inference(caller).target(expr);
+            matches!(target, Some(Target::Function(functions, _)) if names[functions[0]].name == name)
+                && self
+                    .callees(&self.open_instance(caller), expr)
+                    .code
+                    .iter()
+                    .any(|code| code.instance.function == function)
+        };
+        let candidates = body.all().filter(has_its_form).map(|(id, _)| id);
+        candidates.filter(runs_it).map(move |expr| Call {
+            function: caller,
+            expr,
         })
     }
 

@@ -1,7 +1,8 @@
 //! Finds what the workspace stores in a field.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Call, CallGraph};
@@ -12,17 +13,20 @@ use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
 /// The expressions stored in each field, found once.
-pub type Writes = Mutex<FxHashMap<Field, Arc<OnceLock<Arc<[Call]>>>>>;
+pub type Writes = Mutex<FxHashMap<Field, Arc<[Call]>>>;
 
 impl CallGraph {
     /// The expressions whose value is put in `field`, of whichever object.
     pub(super) fn writes(&self, field: Field) -> Arc<[Call]> {
-        let cell = self
-            .writes
-            .lock()
-            .map(|mut writes| Arc::clone(writes.entry(field).or_default()))
-            .unwrap_or_default();
-        Arc::clone(cell.get_or_init(|| self.find_writes(field).into()))
+        let table = || self.writes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = table().get(&field) {
+            return Arc::clone(known);
+        }
+        let functions = self.possible_accesses(field, Uses::WRITTEN).into_par_iter();
+        let writes: Vec<_> = functions
+            .flat_map_iter(|function| self.writes_in(function, field))
+            .collect();
+        Arc::clone(table().entry(field).or_insert(writes.into()))
     }
 
     /// The functions that can name `field` in a constructor or a pattern, or after a dot in one of
@@ -50,35 +54,34 @@ impl CallGraph {
         functions
     }
 
-    fn find_writes(&self, field: Field) -> Vec<Call> {
+    fn writes_in(&self, function: FnId, field: Field) -> Vec<Call> {
         let program = &self.program;
         let mut writes = Vec::new();
-        for function in self.possible_accesses(field, Uses::WRITTEN) {
-            let body = program.body(function);
-            let is_holder = |base| {
-                program
-                    .solver(function)
-                    .autoderef(program.inference(function).ty(base))
-                    .any(|step| step.kind() == Kind::Adt(field.adt))
+
+        let body = program.body(function);
+        let is_holder = |base| {
+            program
+                .solver(function)
+                .autoderef(program.inference(function).ty(base))
+                .any(|step| step.kind() == Kind::Adt(field.adt))
+        };
+        let is_the_field = |place| matches!(body[place], Expr::Field(base, name) if name == field.name && is_holder(base));
+        let builds_it = |id| matches!(program.inference(function).target(id), Some(&Target::Constructor(adt, variant)) if (adt, variant) == (field.adt, field.variant));
+        for (id, expr) in body.all() {
+            let written = match expr {
+                Expr::Struct { .. } | Expr::Call { .. } => {
+                    given_for(body, id, field).filter(|_| builds_it(id))
+                }
+                Expr::Assign { target, value, .. } => is_the_field(*target).then_some(*value),
+                Expr::Method {
+                    name, arguments, ..
+                } if STORING.contains(&name.as_str()) && arguments.len() > 1 => {
+                    (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some())
+                        .then(|| arguments[arguments.len() - 1])
+                }
+                _ => None,
             };
-            let is_the_field = |place| matches!(body[place], Expr::Field(base, name) if name == field.name && is_holder(base));
-            let builds_it = |id| matches!(program.inference(function).target(id), Some(&Target::Constructor(adt, variant)) if (adt, variant) == (field.adt, field.variant));
-            for (id, expr) in body.all() {
-                let written = match expr {
-                    Expr::Struct { .. } | Expr::Call { .. } => {
-                        given_for(body, id, field).filter(|_| builds_it(id))
-                    }
-                    Expr::Assign { target, value, .. } => is_the_field(*target).then_some(*value),
-                    Expr::Method {
-                        name, arguments, ..
-                    } if STORING.contains(&name.as_str()) && arguments.len() > 1 => {
-                        (is_the_field(arguments[0]) && program.foreign_name(function, id).is_some())
-                            .then(|| arguments[arguments.len() - 1])
-                    }
-                    _ => None,
-                };
-                writes.extend(written.map(|expr| Call { function, expr }));
-            }
+            writes.extend(written.map(|expr| Call { function, expr }));
         }
         writes
     }
