@@ -63,9 +63,7 @@ impl Splitter<'_> {
         let (outline, index) = (self.outline, prefix.keyword);
         let rest = index..limit;
         let last = match outline.word(index) {
-            _ if let Some(bang) = self.macro_bang(index) => {
-                Some(bang + 1).filter(|&open| outline.is_open(open))
-            }
+            _ if let Some(bang) = self.macro_bang(index) => Some(bang + 1),
             "macro_rules" if outline.is_punct(index + 1, b'!') => {
                 Some(index + 3).filter(|&open| outline.is_open(open))
             }
@@ -131,8 +129,7 @@ impl Splitter<'_> {
         while outline.is_name(index) && outline.is_colons(index + 1) {
             index += 3;
         }
-        (outline.is_name(index) && outline.is_punct(index + 1, b'!') && outline.is_open(index + 2))
-            .then_some(index + 1)
+        outline.calls_macro(index).then_some(index + 1)
     }
 
     fn block_or_semicolon(&self, indices: Range<usize>) -> Option<usize> {

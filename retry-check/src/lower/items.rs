@@ -196,8 +196,7 @@ impl Splitter<'_> {
     }
 
     pub fn name(&self, index: usize) -> Name {
-        let word = self.outline.word(index);
-        Name::new(word.strip_prefix("r#").unwrap_or(word))
+        Name::of_identifier(self.outline.word(index))
     }
 
     /// The path that the names among these tokens spell.

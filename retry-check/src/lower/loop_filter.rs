@@ -53,11 +53,7 @@ impl Outline<'_> {
                 continue;
             };
             let whole = keyword..self.after(block);
-            let macros = || {
-                whole.clone().filter(|&at| {
-                    self.is_name(at) && self.is_punct(at + 1, b'!') && self.is_open(at + 2)
-                })
-            };
+            let macros = || whole.clone().filter(|&at| self.calls_macro(at));
             let has_exit = || {
                 self.word(keyword) == "while"
                     || whole.clone().any(|at| self.is_exit(at))

@@ -3,6 +3,7 @@
 use std::ops::{BitOr, Range};
 
 use super::loop_filter;
+use super::name::{hash, without_raw_prefix};
 use super::outline::Outline;
 use super::tokens::{Kind, Token};
 
@@ -62,8 +63,7 @@ impl Mention {
     }
 
     pub fn new(word: &str, uses: Uses) -> Self {
-        let word = word.strip_prefix("r#").unwrap_or(word);
-        Self(super::name::hash(word) << Uses::BITS | uses.0)
+        Self(hash(without_raw_prefix(word)) << Uses::BITS | uses.0)
     }
 
     /// The same word with other uses.
@@ -189,10 +189,7 @@ impl Outline<'_> {
                 Uses::FIELD if index < end_of_macro => Uses::IN_BODY,
                 uses => uses,
             };
-            if self.is_punct(index + 1, b'!')
-                && self.is_open(index + 2)
-                && !only_evaluates(self.word(index))
-            {
+            if self.calls_macro(index) && !only_evaluates(self.word(index)) {
                 end_of_macro = end_of_macro.max(self.after(index + 2));
             }
             let mention = Mention::new(self.word(index), uses);
@@ -218,7 +215,7 @@ impl Outline<'_> {
             };
             return match next {
                 b'(' => Uses::APPLIED,
-                b'!' if self.is_open(index + 2) => Uses::MACRO | named,
+                _ if self.calls_macro(index) => Uses::MACRO | named,
                 // In `if x == Unit {` the brace is not its own.
                 _ if next == b'{' || has_turbofish => Uses::APPLIED | named,
                 _ => named,

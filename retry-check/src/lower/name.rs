@@ -19,7 +19,16 @@ pub(super) fn hash(text: &str) -> u32 {
     hasher.finish() as u32
 }
 
+pub(super) fn without_raw_prefix(word: &str) -> &str {
+    word.strip_prefix("r#").unwrap_or(word)
+}
+
 impl Name {
+    /// The name that an identifier stands for, which leaves out its `r#`.
+    pub(super) fn of_identifier(written: &str) -> Self {
+        Self::new(without_raw_prefix(written))
+    }
+
     pub fn new(text: &str) -> Self {
         static ALL: Interner<&str> = Interner::new();
         thread_local!(static RECENT: Recent<&str> = const { Recent::new() });

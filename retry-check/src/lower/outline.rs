@@ -195,6 +195,11 @@ impl<'t> Outline<'t> {
         self.first_byte(index) == punctuation
     }
 
+    /// Whether the token is the name of a macro that is being called.
+    pub fn calls_macro(&self, index: usize) -> bool {
+        self.is_name(index) && self.is_punct(index + 1, b'!') && self.is_open(index + 2)
+    }
+
     /// Whether `::` starts here.
     pub fn is_colons(&self, index: usize) -> bool {
         self.is_punct(index, b':') && self.is_punct(index + 1, b':')

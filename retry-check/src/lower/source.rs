@@ -152,9 +152,7 @@ pub fn intern(token: &impl Display) -> Name {
 
 /// The identifier without its `r#`.
 pub fn name(ident: &Ident) -> Name {
-    with_text(ident, |text| {
-        Name::new(text.strip_prefix("r#").unwrap_or(text))
-    })
+    with_text(ident, Name::of_identifier)
 }
 
 fn with_text(token: &impl Display, read: impl FnOnce(&str) -> Name) -> Name {

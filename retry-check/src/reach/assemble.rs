@@ -15,7 +15,7 @@ use super::setting::{MAX_FORKS, MAX_FORKS_UNDER_TIMEOUT};
 use crate::analysis::{
     Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Place, Replay,
 };
-use crate::graph::Call;
+use crate::graph::{Call, Instance};
 use crate::owners::Owners;
 use crate::workspace::Workspace;
 
@@ -289,34 +289,19 @@ impl Assembly<'_> {
             }
         });
         for (node, key) in self.network.keys.iter().enumerate() {
-            let Key::Timeout(instance, call) = key else {
+            let &Key::Timeout(Instance { function, .. }, expr) = key else {
                 continue;
             };
-            let function = instance.function;
             let Some(package) = graph.program.names().crate_of(function).package else {
                 continue;
             };
-            all.extend(
-                self.enclosed(node, Forks::AtMost(MAX_FORKS_UNDER_TIMEOUT), || {
-                    Limit::Timeout {
-                        place: place_of(
-                            self.owners,
-                            Call {
-                                function,
-                                expr: *call,
-                            },
-                        ),
-                        package,
-                        duration: roots::duration(
-                            graph,
-                            Call {
-                                function,
-                                expr: *call,
-                            },
-                        ),
-                    }
-                }),
-            );
+            let call = Call { function, expr };
+            let limit = || Limit::Timeout {
+                place: place_of(self.owners, call),
+                package,
+                duration: roots::duration(graph, call),
+            };
+            all.extend(self.enclosed(node, Forks::AtMost(MAX_FORKS_UNDER_TIMEOUT), limit));
         }
         first_of_each(all, |enclosure| match &enclosure.limit {
             Limit::Attempt(outer) => (Some(*outer), None, enclosure.inner),
