@@ -25,6 +25,8 @@ pub struct Analysis {
     pub unread: Vec<Unread>,
     /// Calls inside an owner's attempt whose target is not known.
     pub unresolved: Vec<Step>,
+    /// Whether code that can lead to no owner was passed over, so that `unresolved` lacks its calls.
+    pub is_narrowed: bool,
     /// How much was read and understood.
     pub coverage: Coverage,
 }

@@ -17,6 +17,18 @@ const STACK_BYTES: usize = 256 << 20;
 /// Up to this much source, every body is parsed and typed, whether or not it can matter.
 const SMALL_WORKSPACE_BYTES: usize = 256 << 10;
 
+/// How much of what the owners can run is read. Each gives the same findings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Breadth {
+    /// [`Self::Narrow`] where that looks faster.
+    #[default]
+    Fastest,
+    /// All of it, so that every unresolved call inside an owner is met.
+    Complete,
+    /// Only what can lead to another owner.
+    Narrow,
+}
+
 /// Finds the retry owners of a workspace and how they reach one another.
 ///
 /// # Errors
@@ -24,6 +36,15 @@ const SMALL_WORKSPACE_BYTES: usize = 256 << 10;
 /// If an `[[owner]]` of a `retry.toml` is not valid. Source that cannot be read is no error here,
 /// but part of the result.
 pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
+    analyze_with(workspace, Breadth::default())
+}
+
+/// [`analyze`], with a choice of how much to read.
+///
+/// # Errors
+///
+/// Those of [`analyze`].
+pub fn analyze_with(workspace: &Workspace, breadth: Breadth) -> Result<Analysis, Error> {
     let catalogue = Catalogue::read(workspace)?;
     Ok(on_workers(|| {
         let graph = CallGraph::new(Program::read(workspace));
@@ -38,7 +59,7 @@ pub fn analyze(workspace: &Workspace) -> Result<Analysis, Error> {
                 .for_each(|id| _ = graph.program.body(id));
         }
         let mut owners = owners::find(workspace, graph, &catalogue);
-        let mut analysis = reach::assemble(workspace, &mut owners);
+        let mut analysis = reach::assemble(workspace, &mut owners, breadth);
         let unused = catalogue
             .declared()
             .filter(|(_, entry)| !owners.uses(entry));

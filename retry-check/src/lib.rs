@@ -17,4 +17,4 @@ pub mod rules;
 pub mod waivers;
 pub mod workspace;
 
-pub use analyze::{analyze, calls};
+pub use analyze::{Breadth, analyze, analyze_with, calls};

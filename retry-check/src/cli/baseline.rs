@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Console, Exit, Failure, check};
+use crate::Breadth;
 use crate::rules::wording::count;
 use crate::waivers::{BASELINE_FILE, Baseline, Verdict};
 use crate::workspace::{self, Workspace};
@@ -26,7 +27,7 @@ pub(super) fn run(
     if !all_targets && earlier.as_ref().is_some_and(|earlier| earlier.all_targets) {
         workspace = Workspace::load(manifest_path, true)?;
     }
-    let (_, verdict) = check::examine(&workspace, console)?;
+    let (_, verdict) = check::examine(&workspace, Breadth::Fastest, console)?;
     let mut baseline = Baseline::of(&verdict, workspace.all_targets);
     let has_unread = verdict
         .findings

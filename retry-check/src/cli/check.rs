@@ -5,6 +5,7 @@ use std::path::Path;
 use retry_policy::reader::suggest;
 
 use super::{Console, Exit, Failure, progress};
+use crate::Breadth;
 use crate::analysis::Analysis;
 use crate::report::{Format, Report};
 use crate::rules::{self, Level};
@@ -55,7 +56,11 @@ pub(super) fn run(
     };
     let baseline = text.map(|text| Baseline::parse(&path, &text)).transpose()?;
 
-    let (analysis, mut verdict) = examine(&workspace, console)?;
+    let breadth = match arguments.unresolved {
+        true => Breadth::Complete,
+        false => Breadth::Fastest,
+    };
+    let (analysis, mut verdict) = examine(&workspace, breadth, console)?;
     if let Some(baseline) = &baseline {
         baseline.apply(&mut verdict, all_targets);
     }
@@ -88,6 +93,7 @@ pub(super) fn run(
 /// Reads the code, runs the rules, and applies `[rules]` and `[[allow]]`.
 pub(super) fn examine(
     workspace: &Workspace,
+    breadth: Breadth,
     console: &Console<'_>,
 ) -> Result<(Analysis, Verdict), Failure> {
     let settings = Settings::read(workspace)?;
@@ -99,7 +105,7 @@ pub(super) fn examine(
         let root = workspace.root.display();
         return Err(format!("there is nothing to check: no member of the workspace at `{root}` has a library or a binary").into());
     }
-    let analysis = progress::analyze(workspace, console.shows_progress)?;
+    let analysis = progress::analyze(workspace, breadth, console.shows_progress)?;
     let verdict = Verdict::new(
         workspace,
         &analysis,

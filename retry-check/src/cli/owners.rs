@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Console, Exit, Failure, check};
+use crate::Breadth;
 use crate::report::owners::{self, Format};
 use crate::workspace::Workspace;
 
@@ -30,7 +31,7 @@ pub(super) fn run(
 ) -> Result<Exit, Failure> {
     let workspace = Workspace::load(manifest_path, all_targets)?;
     let selected = check::select(&workspace, &arguments.packages)?;
-    let (analysis, verdict) = check::examine(&workspace, console)?;
+    let (analysis, verdict) = check::examine(&workspace, Breadth::Fastest, console)?;
     let analysis = owners::narrow(analysis, &selected, arguments.nested);
     console
         .out

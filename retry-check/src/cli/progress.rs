@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use crate::Breadth;
 use crate::analysis::Analysis;
 use crate::rules::wording::count;
 use crate::workspace::{Error, Workspace};
@@ -11,13 +12,17 @@ use crate::workspace::{Error, Workspace};
 /// A run shorter than this shows nothing.
 const INTERVAL: Duration = Duration::from_millis(500);
 
-pub(super) fn analyze(workspace: &Workspace, shows_progress: bool) -> Result<Analysis, Error> {
+pub(super) fn analyze(
+    workspace: &Workspace,
+    breadth: Breadth,
+    shows_progress: bool,
+) -> Result<Analysis, Error> {
     std::thread::scope(|scope| {
         let (_running, finished) = mpsc::channel::<()>();
         if shows_progress {
             scope.spawn(move || show_until(&finished, workspace.packages.len()));
         }
-        crate::analyze(workspace)
+        crate::analyze_with(workspace, breadth)
     })
 }
 

@@ -18,7 +18,11 @@ impl CallGraph {
     }
 
     /// The values of the workspace's own future and iterator types that a call uses, or makes for use.
-    fn driven_at<'g>(&'g self, caller: &'g Instance, expr: ExprId) -> impl Iterator<Item = ExprId> {
+    pub fn driven_at<'g>(
+        &'g self,
+        caller: &'g Instance,
+        expr: ExprId,
+    ) -> impl Iterator<Item = ExprId> {
         let (program, resolver) = (&self.program, self.resolver(caller));
         let (body, types) = (program.body(caller.function), &program.types);
         let inference = program.inference(caller.function);

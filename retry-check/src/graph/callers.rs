@@ -3,23 +3,15 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Call, CallGraph, Instance};
-use crate::lower::Uses;
+use super::{Call, CallGraph, Instance, Usage};
 use crate::lower::tree::{Expr, ExprId};
 use crate::resolve::infer::Target;
 use crate::resolve::names::{Container, FnId};
-use crate::resolve::types::{Header, Kind, Solver, TraitKey, Ty};
+use crate::resolve::types::{Kind, Solver, Ty};
 
 /// Beyond this many callers up, or instances of one function, the open instance stands for the rest.
 const MAX_HEIGHT: usize = 64;
 const MAX_INSTANCES: usize = 1 << 16;
-
-#[derive(Clone, Copy)]
-pub enum Usage {
-    Call,
-    /// Named without being called.
-    Value,
-}
 
 impl CallGraph {
     /// The calls that can run `function`, in order.
@@ -85,44 +77,6 @@ impl CallGraph {
                     .map(move |(id, _)| (holder, self.program.inference(holder).ty(id)))
                     .filter(move |(_, ty)| ty.kind() == Kind::Function(function))
             })
-    }
-
-    /// The functions that can see `function` and use its name in this way.
-    pub fn possible_users(&self, function: FnId, usage: Usage) -> Vec<FnId> {
-        let (types, names) = (&self.program.types, self.program.names());
-        let definition = &names[function];
-        let signature = types.signature(function);
-        let uses = match usage {
-            Usage::Call if signature.has_receiver => {
-                Uses::APPLIED | Uses::method(signature.parameters.len() - 1)
-            }
-            Usage::Call => Uses::APPLIED,
-            Usage::Value if definition.container == Container::Module => Uses::NAMED,
-            Usage::Value => Uses::QUALIFIED,
-        };
-        let header = match definition.container {
-            Container::Impl(id) => Some(types.header(id)),
-            _ => None,
-        };
-        let is_inherent = header.is_some_and(|header| header.bound.is_none());
-        let mut users = match signature.self_type.kind() {
-            // Names such as `new` are everywhere, but this one is written with its type.
-            Kind::Adt(adt) if is_inherent && !signature.has_receiver => {
-                let words = self.words([definition.name.as_str()], uses);
-                let mut users = self.naming(adt, Uses::NAMED);
-                users.retain(|&user| words.are_in(&names[user]));
-                users
-            }
-            _ => self.mentioning(&definition.name, uses),
-        };
-        // Code that knows only the trait can run one of its impls.
-        let (home, visible_in) = match header.filter(|_| !is_inherent).map(Header::trait_key) {
-            None => (definition.module, definition.visible_in),
-            Some(Some(TraitKey::Read(id))) => (names[id].module, None),
-            Some(_) => return users,
-        };
-        users.retain(|&user| names.can_use(user, home, visible_in));
-        users
     }
 
     /// The function as the workspace uses it, or else as anything might.

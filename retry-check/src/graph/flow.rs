@@ -185,24 +185,14 @@ impl<'a> Tracer<'a> {
         match &body[value.expr] {
             Expr::Local(local) => self.local(value, *local),
             Expr::Field(base, name) => {
-                let ty = program.inference(value.function).ty(*base);
-                let part = program
-                    .solver(value.function)
-                    .autoderef(ty)
-                    .find_map(|step| match step.kind() {
-                        Kind::Adt(adt)
-                            if program.types.field_type(adt, 0, *name).is_some()
-                                && !program.types.is_prelude(adt) =>
-                        {
-                            Some(Part::Field(Field {
-                                adt,
-                                variant: 0,
-                                name: *name,
-                            }))
-                        }
-                        Kind::Tuple => name.parse().ok().map(Part::Element),
-                        _ => None,
-                    });
+                let is_tuple = || {
+                    let solver = program.solver(value.function);
+                    let mut steps = solver.autoderef(program.inference(value.function).ty(*base));
+                    steps.any(|step| step.kind() == Kind::Tuple)
+                };
+                let element = || name.parse().ok().filter(|_| is_tuple()).map(Part::Element);
+                let field = program.field_at(value.function, value.expr);
+                let part = field.map(Part::Field).or_else(element);
                 match (part, self.reach) {
                     (Some(Part::Field(field)), Reach::Everywhere) => self.stored_in(field, value),
                     (Some(part), _) => Source::From(vec![value.outer(*base, [part])]),

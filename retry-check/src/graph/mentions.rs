@@ -22,38 +22,53 @@ pub struct Index {
 
 /// The functions that mention a word of each bucket.
 struct Buckets {
+    first: u32,
     starts: Vec<u32>,
-    functions: Vec<FnId>,
+    /// The part of each word that chose its bucket is replaced by its function's place in the run.
+    entries: Vec<Mention>,
 }
 
 impl Buckets {
-    fn new(first: usize, run: &[Function]) -> Self {
+    fn new<'n>(names: &Definitions, first: usize, run: &'n [Function]) -> Self {
+        let words = |function: &'n Function| match names.is_prelude(function.module) {
+            true => &[],
+            false => function.facts.mentions.all(),
+        };
         let mut starts = vec![0_u32; BUCKETS + 1];
-        for &word in run
-            .iter()
-            .flat_map(|function| function.facts.mentions.all())
-        {
+        for &word in run.iter().flat_map(words) {
             starts[bucket(word)] += 1;
         }
         (0..BUCKETS).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
         // Each bucket is filled from its end, which leaves its start behind.
-        let mut functions = vec![FnId::default(); starts[BUCKETS] as usize];
+        let mut entries = vec![Mention::default(); starts[BUCKETS] as usize];
         for (index, function) in run.iter().enumerate().rev() {
-            for &word in function.facts.mentions.all() {
+            for &word in words(function) {
                 starts[bucket(word)] -= 1;
-                functions[starts[bucket(word)] as usize] = FnId((first + index) as u32);
+                entries[starts[bucket(word)] as usize] = entry(word, index);
             }
         }
-        Self { starts, functions }
+        Self {
+            first: first as u32,
+            starts,
+            entries,
+        }
     }
 
-    fn around(&self, word: Mention) -> &[FnId] {
-        &self.functions[self.starts[bucket(word)] as usize..self.starts[bucket(word) + 1] as usize]
+    fn mentioning(&self, word: Mention) -> impl Iterator<Item = FnId> {
+        let listed = self.starts[bucket(word)] as usize..self.starts[bucket(word) + 1] as usize;
+        self.entries[listed]
+            .iter()
+            .filter(move |&&found| found.meets(entry(word, bucket(found))))
+            .map(|&found| FnId(self.first + bucket(found) as u32))
     }
 }
 
 fn bucket(mention: Mention) -> usize {
     mention.word() as usize % BUCKETS
+}
+
+fn entry(mention: Mention, place: usize) -> Mention {
+    mention.with_word(mention.word() - bucket(mention) as u32 + place as u32)
 }
 
 impl Index {
@@ -67,8 +82,11 @@ impl Index {
             let named = others.iter().filter(|&&other| other != "_");
             named.map(|other| (Mention::of(original), Mention::of(other)))
         });
-        let of_aliases = names.aliases.iter().filter_map(|alias| match &alias.ty {
-            TypeRef::Path(path) => Some((Mention::of(&path.name()), Mention::of(&alias.name))),
+        let associated = names.impls.iter().flat_map(|block| &block.types);
+        let aliases = names.aliases.iter().map(|alias| (&alias.name, &alias.ty));
+        let aliases = aliases.chain(associated.map(|(name, ty)| (name, ty)));
+        let of_aliases = aliases.filter_map(|(name, ty)| match ty {
+            TypeRef::Path(path) => Some((Mention::of(&path.name()), Mention::of(name))),
             _ => None,
         });
         let mut stand_ins: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -80,7 +98,7 @@ impl Index {
         }
         let runs = names.functions.par_chunks(FUNCTIONS_PER_PART).enumerate();
         let parts = runs
-            .map(|(index, run)| Buckets::new(index * FUNCTIONS_PER_PART, run))
+            .map(|(index, run)| Buckets::new(names, index * FUNCTIONS_PER_PART, run))
             .collect();
         Self { stand_ins, parts }
     }
@@ -128,18 +146,12 @@ impl CallGraph {
 
     /// The functions that may use `word` in one of these ways, in order.
     pub fn mentioning(&self, word: &str, uses: Uses) -> Vec<FnId> {
-        let names = self.program.names();
-
         let mut found = Vec::new();
         for &word in self.words([word], uses).0.all() {
-            let candidates = self
-                .mentions
-                .parts
-                .iter()
-                .flat_map(|part| part.around(word));
-            found.extend(candidates.filter(|&&id| names[id].facts.mentions.has(word)));
+            for part in &self.mentions.parts {
+                found.extend(part.mentioning(word));
+            }
         }
-        found.retain(|id: &FnId| !names.is_prelude(names[*id].module));
         found.sort_unstable();
         found.dedup();
         found

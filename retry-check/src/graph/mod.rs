@@ -6,10 +6,15 @@ mod callbacks;
 mod callees;
 mod callers;
 mod constants;
+mod declarations;
 mod flow;
+mod holders;
 mod listing;
 mod mentions;
+
+mod slots;
 mod tasks;
+mod users;
 mod writes;
 
 use std::sync::OnceLock;
@@ -17,10 +22,14 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub use callees::{Callees, Choice};
-pub use callers::Usage;
+pub use declarations::{Declaration, all as all_declarations};
+pub use holders::Holders;
+
 pub use flow::{MAX_STEPS, Reach, Source, Tracer, Value};
 pub use mentions::Words;
+pub use slots::Callables;
 pub use tasks::{Task, Tasks};
+pub use users::Usage;
 
 use crate::lower::tree::ExprId;
 use crate::resolve::Program;
@@ -30,6 +39,7 @@ use crate::resolve::types::{Kind, Ty};
 pub struct CallGraph {
     pub program: Program,
     mentions: mentions::Index,
+    holders: holders::Known,
     callers: Vec<OnceLock<Box<[Call]>>>,
     tasks: Vec<OnceLock<Box<Tasks>>>,
     writes: writes::Writes,
@@ -73,6 +83,7 @@ impl CallGraph {
         Self {
             mentions: mentions::Index::new(program.names()),
             program,
+            holders: holders::Known::default(),
             callers,
             tasks,
             writes: writes::Writes::default(),

@@ -54,7 +54,7 @@ impl CallGraph {
         functions
     }
 
-    fn writes_in(&self, function: FnId, field: Field) -> Vec<Call> {
+    pub fn writes_in(&self, function: FnId, field: Field) -> Vec<Call> {
         let program = &self.program;
         let mut writes = Vec::new();
 

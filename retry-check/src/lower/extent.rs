@@ -10,6 +10,8 @@ use super::weight::Shape;
 pub(super) struct Prefix {
     /// The attributes that can have a bearing.
     pub attributes: Vec<Range<usize>>,
+    /// Whether it has any at all.
+    pub has_attributes: bool,
     /// What a `pub` restricts it to, if it has one.
     pub visibility: Option<Range<usize>>,
     pub is_async: bool,
@@ -28,6 +30,7 @@ pub(super) struct Extent {
 impl Splitter<'_> {
     pub fn prefix(&self, mut index: usize) -> Prefix {
         let (outline, mut attributes, mut visibility) = (self.outline, Vec::new(), None);
+        let has_attributes = outline.is_punct(index, b'#');
         while outline.is_punct(index, b'#') && outline.is_punct(index + 1, b'[') {
             let attribute = index..outline.after(index + 1);
             index = attribute.end;
@@ -52,6 +55,7 @@ impl Splitter<'_> {
         }
         Prefix {
             attributes,
+            has_attributes,
             visibility,
             is_async: (first_qualifier..index).any(|at| outline.word(at) == "async"),
             keyword: index,
@@ -147,14 +151,7 @@ impl Splitter<'_> {
 
     /// The `=` that ends the type of a constant.
     pub fn equals_sign(&self, indices: Range<usize>) -> Option<usize> {
-        let (outline, mut angles) = (self.outline, 0);
-        outline.trees(indices).find(|&at| {
-            match outline.first_byte(at) {
-                b'<' => angles += 1,
-                b'>' if !outline.is_punct(at - 1, b'-') => angles -= 1,
-                _ => {}
-            }
-            angles == 0 && outline.is_punct(at, b'=')
-        })
+        let mut outermost = self.outline.outside_angles(indices);
+        outermost.find(|&at| self.outline.is_punct(at, b'='))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::tokens::Token;
 use super::tree::{Local, Pat};
-use super::{Fault, MacroRules, Mentions, Name, Pos};
+use super::{Fault, MacroRules, Mentions, Name, Pos, Uses};
 
 /// The items of a file or of a macro's expansion.
 #[derive(Debug, Default)]
@@ -69,7 +69,10 @@ pub struct Function {
     /// The signature from `fn` on, or the type of a value.
     pub(super) head: Code,
     pub body: Option<Code>,
+    /// How a method call of it is written, if it has a receiver.
+    pub as_method: Option<Uses>,
     pub mentions: Mentions,
+
     /// Blocks of the body that declare items, outermost first.
     pub blocks: Vec<ItemBlock>,
     /// Attributes that have a `policy = "..."` argument.
@@ -217,7 +220,59 @@ pub struct Arguments {
     pub bindings: Vec<(Name, TypeRef)>,
 }
 
+impl Function {
+    /// About how many bytes its body has.
+    pub fn size(&self) -> usize {
+        self.body.as_ref().map_or(0, Code::size)
+    }
+}
+
+impl Generics {
+    /// Visits every path in the bounds and defaults.
+    pub fn walk(&self, visit: &mut dyn FnMut(&Path)) {
+        let defaults = self.parameters.iter().flat_map(|(_, default)| default);
+        defaults.for_each(|default| default.walk(visit));
+        (self.predicates.iter()).for_each(|(_, bound)| bound.walk(visit));
+    }
+}
+
+impl TypeRef {
+    /// The name, if it is one bare segment.
+    pub fn as_name(&self) -> Option<Name> {
+        match self {
+            Self::Path(path) => path.as_name(),
+            _ => None,
+        }
+    }
+
+    /// Visits every path in it.
+    pub fn walk(&self, visit: &mut dyn FnMut(&Path)) {
+        match self {
+            Self::Infer | Self::Never => {}
+            Self::Path(path) => path.walk(visit),
+            Self::Ref { to: inner, .. } | Self::Slice(inner) => inner.walk(visit),
+            Self::Tuple(elements) => elements.iter().for_each(|element| element.walk(visit)),
+            Self::Bounds(bounds) => bounds.iter().for_each(|bound| bound.walk(visit)),
+        }
+    }
+}
+
 impl Path {
+    /// Visits it and every path in it.
+    pub fn walk(&self, visit: &mut dyn FnMut(&Self)) {
+        visit(self);
+        self.walk_arguments(visit);
+    }
+
+    pub fn walk_arguments(&self, visit: &mut dyn FnMut(&Self)) {
+        let given = self.segments.iter().flat_map(|segment| &segment.arguments);
+        let types =
+            given.flat_map(|it| it.types.iter().chain(it.bindings.iter().map(|(_, ty)| ty)));
+        types
+            .chain(self.qualified.as_deref())
+            .for_each(|ty| ty.walk(visit));
+    }
+
     pub fn of(names: impl IntoIterator<Item = Name>, pos: Pos) -> Self {
         let segment = |name| Segment {
             name,

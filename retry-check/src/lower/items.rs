@@ -11,7 +11,7 @@ use super::facts::*;
 use super::outline::Outline;
 use super::source::{Source, with_spans};
 use super::tokens::{self, Token};
-use super::{Fault, FileId, MacroRules, Name, attributes, declarations, mentions};
+use super::{Fault, FileId, MacroRules, Name, Uses, attributes, declarations, mentions};
 
 /// Lowers the items of a file.
 pub fn file(text: &str, file: FileId, with_tests: bool) -> Items {
@@ -127,6 +127,14 @@ impl Splitter<'_> {
                 let function = self.function(keyword..last, body, &attributes)?;
                 ItemKind::Function(Box::new(Function {
                     is_async: prefix.is_async,
+                    // A builder's attribute leaves its callers with other arguments to give.
+                    as_method: (function.as_method).map(|own| {
+                        if prefix.has_attributes {
+                            own | Uses::method(0)
+                        } else {
+                            own
+                        }
+                    }),
                     ..function
                 }))
             }
@@ -279,6 +287,8 @@ impl Splitter<'_> {
         Ok(Function {
             is_value: false,
             is_async: false,
+            as_method: outline.as_method(head.clone()),
+
             head: outline.code(head),
             body: body.clone().map(|body| outline.code(body)),
             mentions: words.into_iter().collect(),

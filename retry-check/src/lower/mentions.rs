@@ -2,6 +2,8 @@
 
 use std::ops::{BitOr, Range};
 
+use smallvec::SmallVec;
+
 use super::loop_filter;
 use super::name::{hash, without_raw_prefix};
 use super::outline::Outline;
@@ -9,6 +11,12 @@ use super::tokens::{Kind, Token};
 
 /// The methods that store their last argument in their receiver.
 pub const STORING: [&str; 4] = ["insert", "push", "replace", "set"];
+
+/// Stands among the words of a function that has `(value.name)(..)`.
+pub const CALLS_FIELD: &str = "(field)()";
+
+/// Stands among the words of a function that may call one of its parameters.
+pub const CALLS_PARAMETER: &str = "(parameter)()";
 
 /// The ways in which code uses a word, as a set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +77,11 @@ impl Mention {
     /// The same word with other uses.
     pub fn with(self, uses: Uses) -> Self {
         Self(self.word() << Uses::BITS | uses.0)
+    }
+
+    /// The same uses of another [`Self::word`].
+    pub fn with_word(self, word: u32) -> Self {
+        Self(word << Uses::BITS | self.0 & ((1 << Uses::BITS) - 1))
     }
 
     /// Identifies the word, whatever its uses.
@@ -174,18 +187,24 @@ impl Outline<'_> {
     /// The words among the tokens of a function's signature and body.
     pub(super) fn mentions(&self, signature: Range<usize>, body: Range<usize>) -> Vec<Mention> {
         let mut found = Vec::with_capacity((signature.len() + body.len()) / 2);
-        let names = signature.filter(|&index| self.is_name(index));
-        found.extend(names.map(|index| Mention::new(self.word(index), Uses::IN_SIGNATURE)));
+        let parameters = self.note_signature(signature, &mut found);
         self.note_loops(body.clone(), &mut found);
         // A macro can make a method, a field or a path of any word that it is given.
         let mut end_of_macro = 0;
         // Most words are repeats, which are quicker to drop here than to sort.
         let mut recent = [Mention::default(); 64];
-        for index in body.filter(|&index| self.is_name(index)) {
-            let uses = match self.uses(index) {
-                _ if index < end_of_macro && !self.is_punct(index.wrapping_sub(1), b'.') => {
-                    Uses::IN_BODY
+        for index in body {
+            let is = |ahead: isize, punctuation| {
+                self.is_punct(index.wrapping_add_signed(ahead), punctuation)
+            };
+            if !self.is_name(index) {
+                if is(0, b')') && is(1, b'(') && is(-2, b'.') {
+                    found.push(Mention::of(CALLS_FIELD));
                 }
+                continue;
+            }
+            let uses = match self.uses(index) {
+                _ if index < end_of_macro && !is(-1, b'.') => Uses::IN_BODY,
                 Uses::FIELD if index < end_of_macro => Uses::IN_BODY,
                 uses => uses,
             };
@@ -193,11 +212,74 @@ impl Outline<'_> {
                 end_of_macro = end_of_macro.max(self.after(index + 2));
             }
             let mention = Mention::new(self.word(index), uses);
+            if is(1, b'(') && !is(-1, b'.') && !is(-1, b':') && parameters.contains(&mention.word())
+            {
+                found.push(Mention::of(CALLS_PARAMETER));
+            }
             if std::mem::replace(&mut recent[mention.word() as usize % 64], mention) != mention {
                 found.push(mention);
             }
         }
         found
+    }
+
+    /// Adds the words of a signature, and returns those that may name its parameters.
+    fn note_signature(
+        &self,
+        signature: Range<usize>,
+        found: &mut Vec<Mention>,
+    ) -> SmallVec<[u32; 8]> {
+        let (mut parameters, mut end_of_pattern) = (SmallVec::new(), 0);
+        let function_name = signature.start + 1;
+        for index in signature.clone() {
+            if !self.is_name(index) {
+                if self.is_punct(index + 1, b'(') && self.word(index) == "fn" {
+                    found.push(Mention::new("Fn", Uses::IN_SIGNATURE));
+                }
+                continue;
+            }
+            let next = self.after(index + 1);
+            if index > function_name
+                && next < signature.end
+                && matches!(self.first_byte(index + 1), b'(' | b'{')
+                && !self.word(index).contains("Fn")
+            {
+                end_of_pattern = end_of_pattern.max(next);
+            }
+            // A pattern takes a value apart, as one in the body would.
+            let uses = match index < end_of_pattern {
+                true => Uses::IN_SIGNATURE | Uses::APPLIED | Uses::NAMED,
+                false => Uses::IN_SIGNATURE,
+            };
+            let mention = Mention::new(self.word(index), uses);
+            if self.is_punct(index + 1, b':') && !self.is_colons(index + 1) {
+                parameters.push(mention.word());
+            }
+            found.push(mention);
+        }
+        parameters
+    }
+
+    /// How a method call of the function with this signature is written, if it has a receiver.
+    pub(super) fn as_method(&self, signature: Range<usize>) -> Option<Uses> {
+        let mut outermost = self.outside_angles(signature);
+        let parameters = self.inside(outermost.find(|&at| self.is_punct(at, b'('))?);
+        let mut first = self
+            .trees(parameters.clone())
+            .take_while(|&at| !self.is_punct(at, b':'));
+        first.find(|&at| self.word(at) == "self")?;
+        let is_between = |&at: &usize| self.is_punct(at, b',') && at + 1 < parameters.end;
+        let others = self
+            .outside_angles(parameters.clone())
+            .filter(is_between)
+            .count();
+        // An attribute may switch a parameter off.
+        let is_sure = !self.trees(parameters).any(|at| self.is_punct(at, b'#'));
+        Some(if is_sure {
+            Uses::method(others)
+        } else {
+            Uses::METHOD
+        })
     }
 
     fn uses(&self, index: usize) -> Uses {

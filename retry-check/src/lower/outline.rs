@@ -223,6 +223,19 @@ impl<'t> Outline<'t> {
             .take_while(move |&at| at < indices.end)
     }
 
+    /// The [`Self::trees`] of a type or a signature that are not among generic arguments.
+    pub fn outside_angles(&self, indices: Range<usize>) -> impl Iterator<Item = usize> {
+        let mut angles = 0;
+        self.trees(indices).filter(move |&at| {
+            match self.first_byte(at) {
+                b'<' => angles += 1,
+                b'>' if !self.is_punct(at - 1, b'-') => angles -= 1,
+                _ => {}
+            }
+            angles == 0
+        })
+    }
+
     pub fn may_have_item(&self, indices: Range<usize>) -> bool {
         among(&self.item_words, indices).next().is_some()
     }

@@ -12,6 +12,7 @@ use super::products::{self, Link};
 use super::roots;
 use super::search::{Forks, Search, Verdict, Way, place_of};
 use super::setting::{MAX_FORKS, MAX_FORKS_UNDER_TIMEOUT};
+use crate::Breadth;
 use crate::analysis::{
     Analysis, Attempts, Enclosure, Limit, Nesting, Owner, OwnerId, Place, Replay,
 };
@@ -27,8 +28,8 @@ struct Assembly<'a> {
     ids: Vec<OwnerId>,
 }
 
-pub fn assemble(workspace: &Workspace, owners: &mut Owners<'_>) -> Analysis {
-    let network = Network::build(owners);
+pub fn assemble(workspace: &Workspace, owners: &mut Owners<'_>, breadth: Breadth) -> Analysis {
+    let network = Network::build(owners, breadth);
     let owners = &*owners;
     let mut order: Vec<_> = (0..owners.placed.len()).collect();
     // A file that several crates of a package include holds each of its owners once.
@@ -83,14 +84,15 @@ pub fn assemble(workspace: &Workspace, owners: &mut Owners<'_>) -> Analysis {
         assembly.replays(),
         assembly.enclosures(),
     );
-    let unresolved = assembly.network.unresolved;
+
     Analysis {
         owners: listed,
         nestings,
         replays,
         enclosures,
         unknown_policies: owners.unknown_policies.clone(),
-        unresolved,
+        unresolved: assembly.network.unresolved,
+        is_narrowed: assembly.network.is_narrowed,
         ..Analysis::default()
     }
 }

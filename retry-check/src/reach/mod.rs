@@ -3,6 +3,7 @@
 
 mod assemble;
 mod edges;
+mod leads;
 mod network;
 mod products;
 mod residents;

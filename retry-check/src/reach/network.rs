@@ -6,9 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edges::{Edge, Key, expand, operations};
+use super::leads::Narrowing;
 use super::residents::Residents;
 use super::roots;
 use super::search::Forks;
+use crate::Breadth;
 use crate::analysis::Step;
 use crate::graph::{Call, Instance};
 use crate::owners::Owners;
@@ -28,13 +30,15 @@ pub struct Network {
     pub keys: Vec<Key>,
     pub edges: Vec<Vec<Edge<usize>>>,
     pub unresolved: Vec<Step>,
+    /// Whether code that leads to no owner was passed over.
+    pub is_narrowed: bool,
     index: FxHashMap<Key, usize>,
     /// How many there are of a function beyond a depth, and the calls that made them.
     deep_instances: FxHashMap<(FnId, u32), (usize, FxHashSet<Call>)>,
 }
 
 impl Network {
-    pub fn build(owners: &mut Owners<'_>) -> Self {
+    pub fn build(owners: &mut Owners<'_>, breadth: Breadth) -> Self {
         let mut network = Self::default();
         let operations = operations(owners);
         let roots = roots::all(owners).into_iter();
@@ -43,15 +47,20 @@ impl Network {
             .collect();
         let mut most_forks: FxHashMap<usize, Forks> = FxHashMap::default();
         let mut residents = Residents::default();
+        let mut narrowing = Narrowing::new(breadth);
         while !wave.is_empty() {
             wave.sort_unstable_by_key(|&(node, forks)| (node, Reverse(forks)));
             wave.dedup_by_key(|(node, _)| *node);
             wave.retain(|(node, forks)| most_forks.get(node).is_none_or(|known| forks > known));
-            let new: Vec<_> = wave
+            narrowing.before_wave(owners, wave.iter().map(|&(node, _)| &network.keys[node]));
+            wave.retain(|&(node, _)| narrowing.keeps(&network.keys[node]));
+            let mut new: Vec<_> = wave
                 .iter()
                 .filter(|&&(node, forks)| most_forks.insert(node, forks).is_none())
                 .map(|&(node, _)| node)
                 .collect();
+            // Neighbours in a file use the same names, which are then in the processor's cache.
+            new.sort_by_key(|&node| network.keys[node].instance().function);
             let expansions: Vec<_> = new
                 .par_iter()
                 .with_max_len(2)
@@ -80,6 +89,7 @@ impl Network {
             });
             wave = onward.collect();
         }
+        network.is_narrowed = narrowing.is_on();
         network.prune(owners);
         network.rule_out(owners);
         network.drop_equivalent_calls(owners);

@@ -34,11 +34,7 @@ impl Residents {
                     .entry(function)
                     .and_modify(|left| *left = left.saturating_sub(1));
             } else {
-                self.bytes += program.names()[function]
-                    .facts
-                    .body
-                    .as_ref()
-                    .map_or(0, |code| code.size());
+                self.bytes += program.names()[function].facts.size();
                 if self.bytes > KEPT_BYTES {
                     let closures = program
                         .body(function)

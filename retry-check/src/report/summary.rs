@@ -45,7 +45,9 @@ pub(super) fn lines(report: &Report<'_>) -> Vec<String> {
             count(coverage.calls, "call")
         );
     }
-    if !analysis.unresolved.is_empty() && !report.lists_unresolved {
+    if analysis.is_narrowed {
+        read += " (`--unresolved` lists those inside owners)";
+    } else if !analysis.unresolved.is_empty() && !report.lists_unresolved {
         read += &format!(
             " (`--unresolved` lists the {} inside owners)",
             analysis.unresolved.len()

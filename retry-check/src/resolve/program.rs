@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::infer::{self, CallCounts, Inference};
+use super::infer::{self, CallCounts, Field, Inference};
 use super::names::{self, Definitions, FnId, MacrosOf};
-use super::types::{Solver, Types};
+use super::types::{Kind, Solver, Types};
 use crate::analysis::Place;
-use crate::lower::tree::Body;
+use crate::lower::tree::{Body, Expr, ExprId};
 use crate::lower::{self, Fault, Pos};
 use crate::workspace::Workspace;
 
@@ -52,6 +52,11 @@ impl Program {
                 names.crate_of(id).with_tests,
             ))
         })
+    }
+
+    /// Whether the body has been parsed and is still kept.
+    pub fn is_read(&self, id: FnId) -> bool {
+        self.bodies[id.0 as usize].get().is_some()
     }
 
     /// Inference needs no other function's, so threads that wait here cannot wait for each other.
@@ -100,6 +105,25 @@ impl Program {
                     .map(|it| it.counts)
                     .or_else(|| self.forgotten.get(&id).copied())
             })
+    }
+
+    /// The field of one of the workspace's structs that the expression is, if it is one.
+    pub fn field_at(&self, id: FnId, expr: ExprId) -> Option<Field> {
+        let Expr::Field(base, name) = self.body(id)[expr] else {
+            return None;
+        };
+        let solver = self.solver(id);
+        let mut steps = solver.autoderef(self.inference(id).ty(base));
+        steps.find_map(|step| match step.kind() {
+            Kind::Adt(adt) if !self.types.is_prelude(adt) => {
+                self.types.field_type(adt, 0, name).map(|_| Field {
+                    adt,
+                    variant: 0,
+                    name,
+                })
+            }
+            _ => None,
+        })
     }
 
     /// Answers questions about the types inside a function.

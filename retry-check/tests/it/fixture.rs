@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use retry_check::Breadth;
+use retry_check::analysis::Analysis;
 use retry_check::cli::{self, Console};
 use retry_check::workspace::Workspace;
 use serde_json::Value;
@@ -128,10 +130,29 @@ impl Fixture {
         }
     }
 
+    /// Checks that the search that only large workspaces get by default would lose nothing here.
+    fn compare_breadths(&self, all_targets: bool) {
+        let workspace = self.load(all_targets);
+        let [complete, narrow] = [Breadth::Complete, Breadth::Narrow]
+            .map(|breadth| retry_check::analyze_with(&workspace, breadth).unwrap());
+        let found = |it: &Analysis| {
+            format!(
+                "{:#?}",
+                (&it.owners, &it.nestings, &it.replays, &it.enclosures)
+            )
+        };
+        assert!(
+            found(&narrow) == found(&complete),
+            "a narrowed search differs on\n{}",
+            std::fs::read_to_string(self.root.join("src/lib.rs")).unwrap_or_default()
+        );
+    }
+
     /// The JSON report of a check with these further arguments.
     pub fn json(&self, arguments: &[&str]) -> Value {
         let run = self.run(&[&["--format", "json"], arguments].concat());
         assert!(run.code < 2, "{}", run.err);
+        self.compare_breadths(arguments.contains(&"--all-targets"));
         serde_json::from_str(&run.out).unwrap()
     }
 

@@ -3,6 +3,7 @@
 mod catalogue;
 mod cli;
 mod fixture;
+mod leads;
 mod limits;
 mod loops;
 mod manual;

@@ -66,6 +66,11 @@ fn types_pass_through_values() {
 }
 
 #[test]
+fn code_is_reached_without_being_named() {
+    check(include_str!("samples/resolution/unnamed.txt"));
+}
+
+#[test]
 fn traits_follow_the_compilers_precedence() {
     check(include_str!("samples/resolution/traits.txt"));
 }

@@ -5,7 +5,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use retry_check::Breadth;
 use retry_check::cli::{self, Console};
+use retry_check::workspace::Workspace;
 use serde_json::Value;
 
 use crate::program::{DECOY, POLICIES, Program};
@@ -221,6 +223,16 @@ impl Batch {
             &mut console,
         );
         assert_eq!(String::from_utf8_lossy(&err), "");
+        let workspace = Workspace::load(Some(&self.root), false).unwrap();
+        let [complete, narrow] = [Breadth::Complete, Breadth::Narrow].map(|breadth| {
+            format!(
+                "{:#?}",
+                retry_check::analyze_with(&workspace, breadth)
+                    .unwrap()
+                    .nestings
+            )
+        });
+        assert!(narrow == complete, "a narrowed search finds other nestings");
         let mut report: Value = serde_json::from_slice(&out).unwrap();
         serde_json::from_value(report["findings"].take()).unwrap()
     }

@@ -237,12 +237,19 @@ impl Inferrer<'_> {
         let receiver = self.expr(arguments[0], &hint);
         let container = self.types.names[self.function].container;
         let method = |name| self.solver.method(&receiver, name, self.module, container);
+        // A foreign value may be a pointer that one of the workspace's traits is implemented for, but
+        // hardly if the call does not fit.
+        let fits = |member: &Member| {
+            self.types.signature(member.functions[0]).parameters.len() == arguments.len()
+                || !matches!(receiver.without_references().kind(), Kind::Derived(_))
+                || self.solver.is_prelude(member)
+        };
         let is_slicing = name == "get"
             && matches!(arguments, [_, index] if matches!(self.body[*index], Expr::Range { .. }));
         let slicing = is_slicing.then(|| method(Name::new("get_range"))).flatten();
         if let Some(member) = slicing
             .filter(|member| self.solver.is_prelude(member))
-            .or_else(|| method(name))
+            .or_else(|| method(name).filter(fits))
         {
             return self.call_member(
                 id,

@@ -12,7 +12,7 @@ mod patterns;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::names::{AdtId, FnId, Foreign, ModuleId};
+use super::names::{AdtId, Definitions, FnId, Foreign, ModuleId};
 use super::types::{Kind, Signature, Solver, Ty, TypeScope, Types};
 use crate::lower::Name;
 use crate::lower::facts::TypeRef;
@@ -50,11 +50,29 @@ pub enum Target {
     Unresolved,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Field {
     pub adt: AdtId,
     pub variant: u32,
     pub name: Name,
+}
+
+impl Field {
+    /// Whether code has to write a word to get at it, which it need not for the `.0` of a struct.
+    pub fn has_word(self, names: &Definitions) -> bool {
+        let adt = &names[self.adt].facts;
+        adt.is_enum || adt.variants[0].has_named_fields
+    }
+
+    /// The fields of every variant of a type.
+    pub fn all_of(names: &Definitions, adt: AdtId) -> impl Iterator<Item = Self> {
+        let variants = (0..).zip(&names[adt].facts.variants);
+        variants.flat_map(move |(variant, it)| {
+            it.fields
+                .iter()
+                .map(move |&(name, _)| Self { adt, variant, name })
+        })
+    }
 }
 
 impl Inference {

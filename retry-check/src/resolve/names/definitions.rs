@@ -215,6 +215,12 @@ pub fn named<T>(all: &[(Name, T)], name: Name) -> impl Iterator<Item = &T> {
 }
 
 impl Function {
+    /// Its module, and its blocks that declare items.
+    pub fn scopes(&self) -> impl Iterator<Item = ModuleId> {
+        let blocks = self.blocks.iter().map(|&(_, block)| block);
+        std::iter::once(self.module).chain(blocks)
+    }
+
     /// The scope of the block that opens at `brace`.
     pub fn block(&self, brace: Pos) -> Option<ModuleId> {
         let at = |pos: &Pos| (pos.file, pos.line, pos.column);

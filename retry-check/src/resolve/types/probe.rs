@@ -135,7 +135,7 @@ impl Solver<'_> {
         let in_scope = types
             .traits_declaring(name)
             .iter()
-            .filter(|&&id| self.is_in_scope(id, Caller { module, container }));
+            .filter(|&&id| types.is_in_scope(id, module, container));
         let candidates = in_scope.filter_map(|&id| {
             let fit = self.implements(ty, &Kind::Bound(TraitKey::Read(id)).into());
             let is_foreign = matches!(
@@ -295,7 +295,7 @@ impl Solver<'_> {
         let types = self.types;
         let candidates = traits
             .iter()
-            .filter(|&&id| self.is_in_scope(id, caller))
+            .filter(|&&id| types.is_in_scope(id, caller.module, caller.container))
             .filter_map(|&id| {
                 let mut member = self.of_trait(id, name, &Ty::UNKNOWN, &[])?;
                 let signature = types.signature(member.functions[0]);
@@ -312,7 +312,7 @@ impl Solver<'_> {
                     Fit::Yes => true,
                     // Without a type, only an impl for every type is more than a matching name.
                     Fit::Maybe if subject.without_references().is_blank() => {
-                        types.is_own_trait(key) && self.is_for_every_type(key)
+                        types.is_own_trait(key) && types.is_for_every_type(key)
                     }
                     Fit::Maybe => types.is_own_trait(key),
                     Fit::No => false,
@@ -320,20 +320,6 @@ impl Solver<'_> {
                 suits.then_some((fit, member))
             });
         candidates.min_by_key(|(fit, member)| (std::cmp::Reverse(*fit), self.is_prelude(member)))
-    }
-
-    /// Whether the trait has a blanket impl that asks for none of the workspace's traits.
-    fn is_for_every_type(&self, key: TraitKey) -> bool {
-        let types = self.types;
-        let is_own = |(_, bound): &(Ty, Ty)| matches!(bound.kind(), Kind::Bound(key) if types.is_own_trait(key));
-        types
-            .impls_of_for(key, &Kind::Param(0).into())
-            .any(|id| !types.header(id).predicates.iter().any(is_own))
-    }
-
-    fn is_in_scope(&self, id: TraitId, caller: Caller) -> bool {
-        let is_being_implemented = matches!(caller.container, Container::Impl(block) if self.types.header(block).trait_key() == Some(TraitKey::Read(id)));
-        is_being_implemented || self.types.names.is_trait_in_scope(caller.module, id)
     }
 
     /// Whether it is one of the stand-ins for basic crates.

@@ -11,7 +11,7 @@ use super::{Kind, Signature, TraitKey, Ty, TypeScope};
 use crate::lower::Name;
 use crate::lower::facts::Variant;
 use crate::resolve::names::{
-    AdtId, Container, Def, Definitions, Foreign, ImplId, Namespace, TraitId,
+    AdtId, Container, Def, Definitions, Foreign, ImplId, ModuleId, Namespace, TraitId,
 };
 
 pub struct Types {
@@ -298,6 +298,19 @@ impl Types {
     /// Whether the trait is the workspace's own, so that all of its impls are in sight.
     pub fn is_own_trait(&self, key: TraitKey) -> bool {
         matches!(key, TraitKey::Read(id) if !self.names.is_prelude(self.names[id].module))
+    }
+
+    /// Whether the trait has a blanket impl that asks for none of the workspace's traits.
+    pub fn is_for_every_type(&self, key: TraitKey) -> bool {
+        let is_own = |(_, bound): &(Ty, Ty)| matches!(bound.kind(), Kind::Bound(key) if self.is_own_trait(key));
+        self.impls_of_for(key, &Kind::Param(0).into())
+            .any(|id| !self.header(id).predicates.iter().any(is_own))
+    }
+
+    /// Whether code in this module and container may call the trait's methods.
+    pub fn is_in_scope(&self, id: TraitId, module: ModuleId, container: Container) -> bool {
+        let is_being_implemented = matches!(container, Container::Impl(block) if self.header(block).trait_key() == Some(TraitKey::Read(id)));
+        is_being_implemented || self.names.is_trait_in_scope(module, id)
     }
 
     /// The type of a variant's field, in terms of the generic parameters of the whole.
