@@ -179,10 +179,44 @@ pub fn impl_block(header: &syn::ItemImpl, source: &Source, items: Vec<Item>) -> 
 }
 
 pub fn trait_block(header: &syn::ItemTrait, source: &Source, items: Vec<Item>) -> Trait {
-    let mut generics = types::generics(&header.generics, source);
-    let supertraits = types::bounds(&header.supertraits, source).into_iter();
+    let generics = trait_generics(&header.generics, &header.supertraits, source);
+    Trait { generics, items }
+}
+
+/// `trait Name = Bounds;` is read as a trait with those supertraits, which every type implements.
+pub fn trait_alias(alias: &syn::ItemTraitAlias, source: &Source) -> (Trait, Impl) {
+    let subject = Name::new("Subject");
+    let for_all = Impl {
+        generics: Generics {
+            parameters: vec![(subject, None)],
+            predicates: Vec::new(),
+        },
+        trait_path: Some(Path::of(
+            [name(&alias.ident)],
+            source.pos(alias.ident.span()),
+        )),
+        self_type: types::named(subject),
+        items: Vec::new(),
+    };
+    let generics = trait_generics(&alias.generics, &alias.bounds, source);
+    (
+        Trait {
+            generics,
+            items: Vec::new(),
+        },
+        for_all,
+    )
+}
+
+fn trait_generics(
+    written: &syn::Generics,
+    supertraits: &Punctuated<syn::TypeParamBound, Token![+]>,
+    source: &Source,
+) -> Generics {
+    let mut generics = types::generics(written, source);
+    let supertraits = types::bounds(supertraits, source).into_iter();
     generics
         .predicates
         .extend(supertraits.map(|bound| (types::named(Name::new("Self")), bound)));
-    Trait { generics, items }
+    generics
 }

@@ -181,6 +181,17 @@ impl Splitter<'_> {
                     &header, &source, members,
                 )))
             }
+            "trait" => {
+                let (alias, source) = self.parse(&[whole])?;
+                let (definition, for_all) = declarations::trait_alias(&alias, &source);
+                out.push(Item {
+                    name: Name::default(),
+                    visibility: Visibility::Private,
+                    pos: outline.pos(name),
+                    kind: ItemKind::Impl(Box::new(for_all)),
+                });
+                ItemKind::Trait(Box::new(definition))
+            }
             "extern" if outline.word(name) == "crate" => {
                 let target = self.name(name + 1);
                 name = last - 1;

@@ -29,7 +29,7 @@ pub struct Solver<'a> {
     predicates: &'a [(Ty, Ty)],
     depth: Cell<u32>,
     steps: Cell<u32>,
-    /// The types and bounds that [`Self::implements`] is in the middle of.
+    /// The types, each with a bound or a projection, that are being asked about.
     open_questions: RefCell<Vec<(Ty, Ty)>>,
 }
 
@@ -54,6 +54,18 @@ impl<'a> Solver<'a> {
         self.depth.set(depth + 1);
         let answer = work();
         self.depth.set(depth);
+        answer
+    }
+
+    /// Gives no answer to a question that is being answered. A blanket impl asks the same again of
+    /// its `Self`, and one for a container does of contents that are unknown.
+    fn once<T: Default>(&self, question: (Ty, Ty), work: impl FnOnce() -> T) -> T {
+        if self.open_questions.borrow().contains(&question) {
+            return T::default();
+        }
+        self.open_questions.borrow_mut().push(question);
+        let answer = self.deeper(work);
+        self.open_questions.borrow_mut().pop();
         answer
     }
 
@@ -160,7 +172,8 @@ impl<'a> Solver<'a> {
             (Kind::ForeignValue(function), "Output") => return Self::result_of(function),
             _ => {}
         }
-        if let Some(found) = self.deeper(|| self.associated_type(ty, name)) {
+        let question = (*ty, Kind::Projection(name).into());
+        if let Some(found) = self.once(question, || self.associated_type(ty, name)) {
             return found;
         }
         match ty.kind() {
@@ -435,14 +448,10 @@ impl<'a> Solver<'a> {
         let Kind::Bound(key) = bound.kind() else {
             return Fit::Maybe;
         };
-        // With an unknown argument, every impl for a container asks the same again of its contents.
-        if ty.is_blank() || self.open_questions.borrow().contains(&(*ty, *bound)) {
+        if ty.is_blank() {
             return Fit::Maybe;
         }
-        self.open_questions.borrow_mut().push((*ty, *bound));
-        let fit = self.deeper(|| self.best_fit(ty, key, bound));
-        self.open_questions.borrow_mut().pop();
-        fit
+        self.once((*ty, *bound), || self.best_fit(ty, key, bound))
     }
 
     fn best_fit(&self, ty: &Ty, key: TraitKey, bound: &Ty) -> Fit {
