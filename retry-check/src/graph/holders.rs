@@ -3,59 +3,91 @@
 //! Methods have names such as `get` and `send`, which most functions mention. But a value must come
 //! from somewhere: a path to its type, a parameter, a field or a call.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
 
-use super::declarations::{self, Declaration, Declarations};
+use super::declarations::Declaration;
+use super::memo::Memo;
 use super::{CallGraph, Usage};
 use crate::lower::{Name, Uses};
 use crate::resolve::infer::Field;
 use crate::resolve::names::{Container, FnId, ImplId};
 use crate::resolve::types::{Kind, TraitKey, Ty};
 
-/// What has been worked out so far.
+/// What has been worked out so far, for each name.
 #[derive(Default)]
 pub struct Known {
-    declarations: OnceLock<Declarations>,
-    holders: Mutex<FxHashMap<Name, Arc<[FnId]>>>,
+    near: Memo<(Name, Hold), Arc<Near>>,
+    all: Memo<(Name, Hold), Arc<[FnId]>>,
+}
+
+/// How a function comes by a type.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Hold {
+    /// It can write a path to it, perhaps through an alias or a generic parameter.
+    Path,
+    /// By that, or from a field or a call.
+    Value,
 }
 
 /// Follows a type from where it is written to the functions that can come by it.
 pub struct Holders<'g> {
     graph: &'g CallGraph,
+    hold: Hold,
+    near: Near,
+}
+
+#[derive(Default)]
+struct Near {
+    functions: Vec<FnId>,
     /// The names of the types and traits that give it without a word of its own being written.
-    names: FxHashSet<Name>,
-    pending: Vec<Name>,
-    signatures: Vec<FnId>,
-    found: Vec<FnId>,
+    names: Vec<Name>,
 }
 
 impl CallGraph {
     pub fn declarations(&self, name: Name) -> &[Declaration] {
-        let all = &self.holders.declarations;
-        let all = all.get_or_init(|| declarations::by_name(self.program.names()));
-        all.get(&name).map_or(&[], Vec::as_slice)
+        self.declarations.get(&name).map_or(&[], Vec::as_slice)
     }
 
     /// The functions that can have a value of a type, or of a trait, of this name, in order.
-    pub fn holders(&self, name: Name) -> Arc<[FnId]> {
-        let table = || (self.holders.holders.lock()).unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = table().get(&name) {
-            return Arc::clone(known);
-        }
-        let mut holders = Holders::new(self);
-        holders.add_name(name);
-        let holders = holders.finish().into();
-        Arc::clone(table().entry(name).or_insert(holders))
+    pub fn holders(&self, name: Name, hold: Hold) -> Arc<[FnId]> {
+        self.holders.all.get((name, hold), || {
+            let mut holders = Holders::new(self, hold);
+            holders.add_name(name);
+            holders.finish().ones().map(|id| FnId(id as u32)).collect()
+        })
     }
 
-    /// The functions that can read the field, in order.
+    fn near(&self, name: Name, hold: Hold) -> Arc<Near> {
+        self.holders.near.get((name, hold), || {
+            let mut holders = Holders::new(self, hold);
+            holders.add_name(name);
+            let renamed = self.program.names().renames.get(&name);
+            (renamed.into_iter().flatten()).for_each(|&other| holders.add_name(other));
+            for &declaration in self.declarations(name) {
+                holders.add_declaration(declaration);
+            }
+            holders.add_functions(self.mentioning(&name, Uses::IN_BODY));
+            holders.add_signatures(self.mentioning(&name, Uses::IN_SIGNATURE));
+            holders.near.functions.sort_unstable();
+            holders.near.functions.dedup();
+            holders.near.functions.shrink_to_fit();
+            Arc::new(holders.near)
+        })
+    }
+
+    /// The functions that can read the field.
     pub fn possible_readers(&self, field: Field) -> Vec<FnId> {
-        match field.has_word(self.program.names()) {
-            true => self.possible_accesses(field, Uses::FIELD),
-            false => self.holders(self.program.names()[field.adt].name).to_vec(),
+        let names = self.program.names();
+        let holders = self.holders(names[field.adt].name, Hold::Value);
+        let mut readers = self.possible_accesses(field, Uses::FIELD);
+        if !field.has_word(names) {
+            readers.extend(self.mentioning(&field.name, Uses::FIELD));
         }
+        readers.retain(|reader| holders.binary_search(reader).is_ok());
+        readers
     }
 
     /// A type or trait of the workspace that is part of every `Self` of the impl, and its name.
@@ -82,30 +114,36 @@ impl CallGraph {
 }
 
 impl<'g> Holders<'g> {
-    pub fn new(graph: &'g CallGraph) -> Self {
+    pub fn new(graph: &'g CallGraph, hold: Hold) -> Self {
         Self {
             graph,
-            names: FxHashSet::default(),
-            pending: Vec::new(),
-            signatures: Vec::new(),
-            found: Vec::new(),
+            hold,
+            near: Near::default(),
         }
     }
 
     /// Whoever has something of this name has the type.
     fn add_name(&mut self, name: Name) {
-        if name != "_" && self.names.insert(name) {
-            self.pending.push(name);
-        }
+        self.near.names.extend((name != "_").then_some(name));
     }
 
     pub fn add_functions(&mut self, functions: impl IntoIterator<Item = FnId>) {
-        self.found.extend(functions);
+        self.near.functions.extend(functions);
     }
 
-    /// The type is in the signatures of these functions.
-    pub fn add_signatures(&mut self, functions: impl IntoIterator<Item = FnId>) {
-        self.signatures.extend(functions);
+    /// The type is in the signatures of these functions. Even a parameter can tell a caller's value
+    /// its type.
+    pub fn add_signatures(&mut self, functions: Vec<FnId>) {
+        let (graph, names) = (self.graph, self.graph.program.names());
+        let giving = FxHashSet::from_iter(self.near.names.iter().copied());
+        // The users of such a type's own functions have it already.
+        let is_own = |function: FnId| matches!(names[function].container, Container::Impl(id) if graph.subject(id).is_some_and(|(_, subject)| giving.contains(&subject)));
+        for function in functions {
+            self.near.functions.push(function);
+            if self.hold == Hold::Value && !is_own(function) {
+                self.add_functions(graph.users_by_name(function, Usage::Any));
+            }
+        }
     }
 
     /// The type is written in the declaration.
@@ -114,9 +152,10 @@ impl<'g> Holders<'g> {
         match declaration {
             Declaration::Alias(id) => self.add_name(names[id].name),
             Declaration::Generics(id) => self.add_name(names[id].name),
+            Declaration::Field(..) if self.hold == Hold::Path => {}
             Declaration::Field(id, ..) => match declaration.field(names) {
                 Some(field) if field.has_word(names) => {
-                    self.found.extend(graph.possible_readers(field));
+                    self.add_functions(graph.possible_accesses(field, Uses::FIELD));
                 }
                 _ => self.add_name(names[id].name),
             },
@@ -137,35 +176,18 @@ impl<'g> Holders<'g> {
     }
 
     fn add_members(&mut self, members: &[(Name, FnId)]) {
-        self.found.extend(members.iter().map(|&(_, id)| id));
+        self.add_functions(members.iter().map(|&(_, id)| id));
     }
 
-    /// All of the functions, in order.
-    pub fn finish(mut self) -> Vec<FnId> {
-        let (graph, names) = (self.graph, self.graph.program.names());
-        while let Some(name) = self.pending.pop() {
-            let renamed = names.renames.get(&name).into_iter().flatten();
-            renamed.for_each(|&other| self.add_name(other));
-            for &declaration in graph.declarations(name) {
-                self.add_declaration(declaration);
-            }
-
-            self.found.extend(graph.mentioning(&name, Uses::IN_BODY));
-            self.add_signatures(graph.mentioning(&name, Uses::IN_SIGNATURE));
+    /// By [`FnId`]: whether the function is one of them.
+    pub fn finish(self) -> FixedBitSet {
+        let mut found = FixedBitSet::with_capacity(self.graph.program.names().functions.len());
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![Arc::new(self.near)]);
+        while let Some(near) = pending.pop() {
+            found.extend(near.functions.iter().map(|function| function.0 as usize));
+            let new = near.names.iter().filter(|&&name| seen.insert(name));
+            pending.extend(new.map(|&name| self.graph.near(name, self.hold)));
         }
-        self.signatures.sort_unstable();
-        self.signatures.dedup();
-        // Even a parameter can tell a caller's value its type. The users of the type's own functions
-        // have it already.
-        let is_own = |function: FnId| matches!(names[function].container, Container::Impl(id) if graph.subject(id).is_some_and(|(_, subject)| self.names.contains(&subject)));
-        for &function in &self.signatures {
-            self.found.push(function);
-            if !is_own(function) {
-                self.found.extend(graph.users_by_name(function, Usage::Any));
-            }
-        }
-        self.found.sort_unstable();
-        self.found.dedup();
-        self.found
+        found
     }
 }

@@ -83,10 +83,14 @@ impl Index {
             named.map(|other| (Mention::of(original), Mention::of(other)))
         });
         let associated = names.impls.iter().flat_map(|block| &block.types);
-        let aliases = names.aliases.iter().map(|alias| (&alias.name, &alias.ty));
-        let aliases = aliases.chain(associated.map(|(name, ty)| (name, ty)));
-        let of_aliases = aliases.filter_map(|(name, ty)| match ty {
-            TypeRef::Path(path) => Some((Mention::of(&path.name()), Mention::of(name))),
+        let aliases = (names.aliases.iter())
+            .map(|alias| (&alias.ty, Mention::of(&alias.name)))
+            .chain(associated.map(|(name, ty)| (ty, Mention::new(name, Uses::QUALIFIED))));
+        let of_aliases = aliases.filter_map(|(ty, alias)| match ty {
+            TypeRef::Path(path) => Some((
+                Mention::new(&path.name(), Uses::NAMED | Uses::APPLIED),
+                alias,
+            )),
             _ => None,
         });
         let mut stand_ins: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -96,6 +100,10 @@ impl Index {
                 .or_default()
                 .push((word, other));
         }
+        stand_ins.values_mut().for_each(|all| {
+            all.sort_unstable();
+            all.dedup();
+        });
         let runs = names.functions.par_chunks(FUNCTIONS_PER_PART).enumerate();
         let parts = runs
             .map(|(index, run)| Buckets::new(names, index * FUNCTIONS_PER_PART, run))
@@ -152,7 +160,8 @@ impl CallGraph {
                 found.extend(part.mentioning(word));
             }
         }
-        found.sort_unstable();
+        // The list of each word is in order already, which this sort makes use of.
+        found.sort();
         found.dedup();
         found
     }
@@ -170,7 +179,7 @@ impl CallGraph {
             own.map(|&(_, function)| function)
                 .filter(|&id| as_self.are_in(&names[id])),
         );
-        functions.sort_unstable();
+        functions.sort();
         functions.dedup();
         functions
     }

@@ -7,9 +7,11 @@ mod callees;
 mod callers;
 mod constants;
 mod declarations;
+mod exports;
 mod flow;
 mod holders;
 mod listing;
+mod memo;
 mod mentions;
 
 mod slots;
@@ -23,7 +25,7 @@ use smallvec::SmallVec;
 
 pub use callees::{Callees, Choice};
 pub use declarations::{Declaration, all as all_declarations};
-pub use holders::Holders;
+pub use holders::{Hold, Holders};
 
 pub use flow::{MAX_STEPS, Reach, Source, Tracer, Value};
 pub use mentions::Words;
@@ -39,6 +41,8 @@ use crate::resolve::types::{Kind, Ty};
 pub struct CallGraph {
     pub program: Program,
     mentions: mentions::Index,
+    declarations: declarations::Declarations,
+    exports: exports::Exports,
     holders: holders::Known,
     callers: Vec<OnceLock<Box<[Call]>>>,
     tasks: Vec<OnceLock<Box<Tasks>>>,
@@ -68,24 +72,20 @@ pub struct Code {
 
 impl CallGraph {
     pub fn new(program: Program) -> Self {
-        let callers = program
-            .names()
-            .functions
-            .iter()
-            .map(|_| OnceLock::new())
-            .collect();
-        let tasks = program
-            .names()
-            .functions
-            .iter()
-            .map(|_| OnceLock::new())
-            .collect();
+        let names = program.names();
+        let count = names.functions.len();
+        let ((declarations, exports), mentions) = rayon::join(
+            || (declarations::by_name(names), exports::Exports::find(names)),
+            || mentions::Index::new(names),
+        );
         Self {
-            mentions: mentions::Index::new(program.names()),
             program,
+            mentions,
+            declarations,
+            exports,
             holders: holders::Known::default(),
-            callers,
-            tasks,
+            callers: (0..count).map(|_| OnceLock::new()).collect(),
+            tasks: (0..count).map(|_| OnceLock::new()).collect(),
             writes: writes::Writes::default(),
         }
     }

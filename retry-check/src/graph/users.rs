@@ -1,9 +1,9 @@
 //! Which functions can use a function, judged without reading their bodies.
 
-use super::CallGraph;
+use super::{CallGraph, Hold};
 use crate::lower::facts::Path;
-use crate::lower::{Pos, Uses};
-use crate::resolve::names::{Container, Def, FnId, Namespace, TraitId};
+use crate::lower::{Name, Pos, Uses};
+use crate::resolve::names::{Container, Def, FnId, Function, ModuleId, Namespace, TraitId};
 use crate::resolve::types::{Header, Kind, TraitKey};
 
 #[derive(Clone, Copy)]
@@ -30,10 +30,10 @@ impl CallGraph {
         let (types, names) = (&self.program.types, self.program.names());
         let definition = &names[function];
         let as_method = definition.facts.as_method;
-        let called = as_method.map_or(Uses::APPLIED, |method| Uses::APPLIED | method);
-        let named = match definition.container {
-            Container::Module => Uses::NAMED,
-            _ => Uses::QUALIFIED,
+        let (called, named) = match (definition.container, as_method) {
+            (Container::Module, _) => (Uses::APPLIED, Uses::NAMED),
+            (_, Some(method)) => (Uses::QUALIFIED | method, Uses::QUALIFIED),
+            (_, None) => (Uses::QUALIFIED, Uses::QUALIFIED),
         };
         let uses = match usage {
             Usage::Call => called,
@@ -87,7 +87,12 @@ impl CallGraph {
             Some(TraitKey::Foreign(foreign)) if !foreign.is_basic() => (Some(foreign.name), None),
             _ => (None, None),
         };
-        let holders = [subject, of_trait].map(|name| Some(self.holders(name?)));
+        // `Trait::name()` takes its type from where the result goes, and is a path to the trait.
+        let hold = match (names[function].facts.as_method, of_trait) {
+            (None, Some(_)) => Hold::Path,
+            _ => Hold::Value,
+        };
+        let holders = [subject, of_trait].map(|name| Some(self.holders(name?, hold)));
         users.retain(|user| {
             (holders.iter().flatten()).any(|holders| holders.binary_search(user).is_ok())
                 || in_scope.is_some_and(|id| self.may_have_in_scope(*user, id))
@@ -100,22 +105,37 @@ impl CallGraph {
         matches!(types.names[function].container, Container::Impl(id) if matches!(types.header(id).self_type.without_references().kind(), Kind::Adt(adt) if !types.is_prelude(adt)))
     }
 
-    /// Drops those of `users` that can only mean a local by the name of the free `function`.
+    /// Keeps those of `users` that can mean the free `function` by its name.
     fn keep_namers(&self, function: FnId, users: &mut Vec<FnId>) {
         let names = self.program.names();
-        let as_path = self.words(
-            [names[function].name.as_str()],
-            Uses::APPLIED | Uses::QUALIFIED,
-        );
-        users.retain(|&user| as_path.are_in(&names[user]) || self.sees_by_name(user, function));
+        let name = names[function].name;
+        if names.renames.contains_key(&name) {
+            return;
+        }
+        let in_path = self.words([name.as_str()], Uses::QUALIFIED);
+        let qualifiers = self.exports.qualifiers(names, function);
+        let qualifiers = self.words(qualifiers.iter().map(Name::as_str), Uses::NAMED);
+        let has_path = |user: &Function| {
+            in_path.are_in(user)
+                && (qualifiers.are_in(user)
+                    || names
+                        .ancestors(user.module)
+                        .any(|around| self.is_named_in(around, function)))
+        };
+        users.retain(|&user| has_path(&names[user]) || self.sees_by_name(user, function));
+    }
+
+    fn is_named_in(&self, scope: ModuleId, function: FnId) -> bool {
+        let names = self.program.names();
+        let path = Path::of([names[function].name], Pos::default());
+        let (found, _) = names.resolve(scope, &path, Namespace::Value);
+        found.contains(&Def::Function(function))
     }
 
     /// Whether the bare name of the free `function` can stand for it in `user`.
     pub fn sees_by_name(&self, user: FnId, function: FnId) -> bool {
-        let names = self.program.names();
-        let path = Path::of([names[function].name], Pos::default());
-        let resolve = |scope| names.resolve(scope, &path, Namespace::Value).0;
-        (names[user].scopes()).any(|scope| resolve(scope).contains(&Def::Function(function)))
+        let mut scopes = self.program.names()[user].scopes();
+        scopes.any(|scope| self.is_named_in(scope, function))
     }
 
     fn may_have_in_scope(&self, user: FnId, id: TraitId) -> bool {

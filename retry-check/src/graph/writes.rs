@@ -1,10 +1,10 @@
 //! Finds what the workspace stores in a field.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::memo::Memo;
 use super::{Call, CallGraph};
 use crate::lower::tree::{Body, Expr, ExprId};
 use crate::lower::{STORING, Uses};
@@ -13,20 +13,16 @@ use crate::resolve::names::FnId;
 use crate::resolve::types::Kind;
 
 /// The expressions stored in each field, found once.
-pub type Writes = Mutex<FxHashMap<Field, Arc<[Call]>>>;
+pub type Writes = Memo<Field, Arc<[Call]>>;
 
 impl CallGraph {
     /// The expressions whose value is put in `field`, of whichever object.
     pub(super) fn writes(&self, field: Field) -> Arc<[Call]> {
-        let table = || self.writes.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = table().get(&field) {
-            return Arc::clone(known);
-        }
-        let functions = self.possible_accesses(field, Uses::WRITTEN).into_par_iter();
-        let writes: Vec<_> = functions
-            .flat_map_iter(|function| self.writes_in(function, field))
-            .collect();
-        Arc::clone(table().entry(field).or_insert(writes.into()))
+        self.writes.get(field, || {
+            let functions = self.possible_accesses(field, Uses::WRITTEN).into_par_iter();
+            let writes = functions.flat_map_iter(|function| self.writes_in(function, field));
+            writes.collect::<Vec<_>>().into()
+        })
     }
 
     /// The functions that can name `field` in a constructor or a pattern, or after a dot in one of
@@ -39,17 +35,22 @@ impl CallGraph {
             true => self.mentioning(&variant.name, Uses::APPLIED),
             false => self.naming(field.adt, Uses::APPLIED),
         };
-        if variant.has_named_fields {
+        let is_private = !adt.facts.is_enum && !variant.public_fields.contains(&field.name);
+        let visible_in = is_private.then(|| names.named_module(adt.module));
+        let can_use = |&function: &FnId| names.can_use(function, adt.module, visible_in);
+        functions.retain(can_use);
+        if variant.has_named_fields && !functions.is_empty() {
             let words = self.words([field.name.as_str()], Uses::NAMED);
             functions.retain(|&function| words.are_in(&names[function]));
         }
         if variant.has_named_fields && !adt.facts.is_enum {
-            functions.extend(self.mentioning(&field.name, after_dot));
+            functions.extend(
+                self.mentioning(&field.name, after_dot)
+                    .into_iter()
+                    .filter(can_use),
+            );
         }
-        let is_private = !adt.facts.is_enum && !variant.public_fields.contains(&field.name);
-        let visible_in = is_private.then(|| names.named_module(adt.module));
-        functions.retain(|&function| names.can_use(function, adt.module, visible_in));
-        functions.sort_unstable();
+        functions.sort();
         functions.dedup();
         functions
     }

@@ -33,7 +33,7 @@ impl Uses {
     pub const APPLIED: Self = Self(1 << 6);
     /// As any other part of a path, or as a local or a key.
     pub const NAMED: Self = Self(1 << 7);
-    /// As `NAMED`, and after a `::`.
+    /// As `APPLIED` or `NAMED`, and after a `::`.
     pub const QUALIFIED: Self = Self(1 << 8);
     /// In any of those ways.
     const AS_CODE: Self = Self((1 << 9) - 1);
@@ -154,7 +154,19 @@ pub fn of_tokens(tokens: &[Token]) -> impl Iterator<Item = Mention> {
             end_of_macro = end_of_macro.max(index + 2 + open.tree_length());
         }
     }
+
+    let numbers = tokens.iter().filter(|token| {
+        token.kind == Kind::Literal && token.text.starts_with(|first: char| first.is_ascii_digit())
+    });
+    found.extend(numbers.flat_map(|number| numbered_fields(&number.text)));
     found.into_iter().chain(loop_filter::of_tokens(tokens))
+}
+
+/// The fields that a number may be. In `pair.0.1` one literal holds two.
+fn numbered_fields(number: &str) -> impl Iterator<Item = Mention> {
+    number
+        .split('.')
+        .map(|field| Mention::new(field, Uses::FIELD))
 }
 
 /// Whether a macro of this name takes its arguments as the expressions that they are.
@@ -200,6 +212,10 @@ impl Outline<'_> {
             if !self.is_name(index) {
                 if is(0, b')') && is(1, b'(') && is(-2, b'.') {
                     found.push(Mention::of(CALLS_FIELD));
+                } else if self.first_byte(index).is_ascii_digit()
+                    && (is(-1, b'.') || index < end_of_macro)
+                {
+                    found.extend(numbered_fields(self.word(index)));
                 }
                 continue;
             }
@@ -290,17 +306,17 @@ impl Outline<'_> {
         let next = self.first_byte(index + 1);
         // The end of a range follows a dot too.
         if !is(-1, b'.') || is(-2, b'.') {
-            let named = if is(-1, b':') && is(-2, b':') {
-                Uses::NAMED | Uses::QUALIFIED
-            } else {
-                Uses::NAMED
-            };
-            return match next {
+            let uses = match next {
                 b'(' => Uses::APPLIED,
-                _ if self.calls_macro(index) => Uses::MACRO | named,
+                _ if self.calls_macro(index) => Uses::MACRO | Uses::NAMED,
                 // In `if x == Unit {` the brace is not its own.
-                _ if next == b'{' || has_turbofish => Uses::APPLIED | named,
-                _ => named,
+                _ if next == b'{' || has_turbofish => Uses::APPLIED | Uses::NAMED,
+                _ => Uses::NAMED,
+            };
+            return if is(-1, b':') && is(-2, b':') {
+                uses | Uses::QUALIFIED
+            } else {
+                uses
             };
         }
         match next {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::catalogued::any_matches;
 use crate::catalogue::Entry;
-use crate::graph::{CallGraph, Declaration, Holders, all_declarations};
+use crate::graph::{CallGraph, Declaration, Hold, Holders, all_declarations};
 use crate::lower::facts::Path;
 use crate::lower::{Name, Uses};
 use crate::resolve::names::{Def, Definitions, FnId, Glob, ModuleId, Namespace, Target};
@@ -31,7 +31,7 @@ pub fn find(graph: &CallGraph, entry: &Entry) -> FixedBitSet {
     };
     carriers.add_foreign_names();
     let (mut declarations, mut signatures) = (Vec::<Declaration>::new(), Vec::new());
-    let mut holders = Holders::new(graph);
+    let mut holders = Holders::new(graph, Hold::Value);
     for &name in &carriers.foreign {
         declarations.extend(graph.declarations(name));
         signatures.extend(graph.mentioning(&name, Uses::IN_SIGNATURE));
@@ -56,9 +56,7 @@ pub fn find(graph: &CallGraph, entry: &Entry) -> FixedBitSet {
     signatures.dedup();
     signatures.retain(|&function| carriers.is_in_signature(function));
     holders.add_signatures(signatures);
-    let mut all = FixedBitSet::with_capacity(names.functions.len());
-    all.extend(holders.finish().iter().map(|function| function.0 as usize));
-    all
+    holders.finish()
 }
 
 impl Carriers<'_> {

@@ -18,17 +18,15 @@ use crate::resolve::infer::Field;
 use crate::resolve::names::{FnId, TraitId};
 use crate::resolve::types::{Kind, TraitKey, Ty};
 
-/// A search that is about to parse this much in one wave, and is still growing fast, has megabytes
-/// to go. In any other, finding the leads takes about as long as it saves.
-const WIDE_WAVE_BYTES: usize = 400 << 10;
+/// A search that is about to parse this much in one wave has about ten times as much to go.
+const WIDE_WAVE_BYTES: usize = 150 << 10;
 
-/// Finding them is given up once it has taken as long as this many such waves would.
-const WAVES_ALLOWED: usize = 3;
+/// Finding the leads is given up once it has taken as long as this many such waves would.
+const WAVES_ALLOWED: usize = 5;
 
 /// Decides whether a search is worth narrowing, and then what it passes over.
 pub enum Narrowing {
-    /// With how much the search has parsed so far.
-    Undecided(usize),
+    Undecided,
     Forced,
     On(Leads),
     Off,
@@ -37,7 +35,7 @@ pub enum Narrowing {
 impl Narrowing {
     pub fn new(breadth: Breadth) -> Self {
         match breadth {
-            Breadth::Fastest => Self::Undecided(0),
+            Breadth::Fastest => Self::Undecided,
             Breadth::Complete => Self::Off,
             Breadth::Narrow => Self::Forced,
         }
@@ -46,15 +44,14 @@ impl Narrowing {
     pub fn before_wave<'k>(&mut self, owners: &Owners<'_>, wave: impl Iterator<Item = &'k Key>) {
         let program = &owners.graph.program;
         let allowance = match self {
-            Self::Undecided(parsed) => {
+            Self::Undecided => {
                 let functions = wave.map(|key| key.instance().function);
                 let unread: FxHashSet<_> = functions.filter(|&id| !program.is_read(id)).collect();
                 let bytes: usize = unread
                     .iter()
                     .map(|&id| program.names()[id].facts.size())
                     .sum();
-                if bytes < WIDE_WAVE_BYTES.max(*parsed / 2) {
-                    *parsed += bytes;
+                if bytes < WIDE_WAVE_BYTES {
                     return;
                 }
                 bytes * WAVES_ALLOWED

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::Leads;
 use super::reading::Reader;
-use crate::graph::{CallGraph, Callables, Usage};
+use crate::graph::{CallGraph, Callables, Hold, Usage};
 use crate::lower::{CALLS_FIELD, CALLS_PARAMETER, Mention, Name, Uses};
 use crate::owners::Owners;
 use crate::resolve::names::{Container, FnId, TraitId};
@@ -132,7 +132,17 @@ impl Finder<'_> {
 
     /// Takes in those of these functions that are leads, and their users in turn.
     fn spread(&mut self, mut wave: Vec<(FnId, Evidence)>) -> Option<()> {
-        while !wave.is_empty() {
+        // Reading is put off until words have nothing more to give, and is paid for in advance. So
+        // a search that is going to be given up has mostly read little by then.
+        let mut put_off = Vec::new();
+        loop {
+            put_off.extend(wave.extract_if(.., |(_, evidence)| *evidence == Evidence::Weak));
+            if wave.is_empty() {
+                std::mem::swap(&mut wave, &mut put_off);
+            }
+            if wave.is_empty() {
+                return Some(());
+            }
             wave.sort_unstable();
             wave.dedup_by_key(|(function, _)| *function);
             wave.retain(|&(function, _)| !self.leads.has(function));
@@ -154,7 +164,6 @@ impl Finder<'_> {
                 }
             }
         }
-        Some(())
     }
 
     /// The work of reading the function.
@@ -178,7 +187,9 @@ impl Finder<'_> {
         users.retain(|&user| !self.leads.has(user));
         graph.keep_holders(function, &mut users);
         let holders = self.unnamed_subject(function);
-        let holders = holders.map_or_else(Default::default, |(_, name)| graph.holders(name));
+        let holders = holders.map_or_else(Default::default, |(_, name)| {
+            graph.holders(name, Hold::Value)
+        });
         let is_read = evidence == Evidence::Strong && users.len() + holders.len() >= MANY_USERS;
         let work = (namers + holders.len()) / CHEAPER + if is_read { cost } else { 0 };
         if is_read && !self.reader().is_lead(function) {
@@ -187,7 +198,7 @@ impl Finder<'_> {
         let is_strong = |user: FnId| {
             let facts = &names[user].facts;
             match (names[function].container, names[function].facts.is_async) {
-                (Container::Module, _) if !graph.sees_by_name(user, function) => false,
+                (Container::Module, false) if graph.sees_by_name(user, function) => true,
                 (_, true) => facts.is_async || facts.mentions.has(Mention::of("await")),
                 (_, false) => namers <= COMMON_NAME,
             }

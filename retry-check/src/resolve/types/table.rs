@@ -24,7 +24,7 @@ pub struct Types {
     trait_bounds: Vec<OnceLock<TraitBounds>>,
     impls_by_head: FxHashMap<Head, Vec<ImplId>>,
     /// By the name of a function or type in them.
-    impls_by_member: FxHashMap<(Head, Name), SmallVec<[ImplId; 2]>>,
+    impls_by_member: ImplsByMember,
     impls_by_trait: FxHashMap<TraitKey, Vec<ImplId>>,
     impls_by_both: FxHashMap<(TraitKey, Head), Vec<ImplId>>,
     /// The traits that declare a function or type of each name.
@@ -33,6 +33,8 @@ pub struct Types {
     /// See [`Definitions::twin_types`].
     pub(super) twins: FxHashMap<AdtId, Vec<AdtId>>,
 }
+
+type ImplsByMember = FxHashMap<(Head, Name), SmallVec<[ImplId; 2]>>;
 
 /// What an impl says, apart from its functions.
 pub struct Header {
@@ -83,8 +85,16 @@ pub struct Known {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Head {
     Any,
-    Plain(Kind),
+    Adt(AdtId),
+    Foreign(Foreign),
     Dyn(TraitKey),
+    Tuple,
+    Never,
+    Unknown,
+    /// Of a value that foreign code returned.
+    Derived,
+    /// Of a closure, a function, or a `dyn` of nothing but markers.
+    Other,
 }
 
 impl Head {
@@ -93,7 +103,13 @@ impl Head {
         match (ty.kind(), ty.argument(0).kind()) {
             (Kind::Param(_) | Kind::Projection(_), _) => Self::Any,
             (Kind::Dyn, Kind::Bound(key)) => Self::Dyn(key),
-            (kind, _) => Self::Plain(kind),
+            (Kind::Adt(id), _) => Self::Adt(id),
+            (Kind::Foreign(it), _) => Self::Foreign(it),
+            (Kind::Tuple, _) => Self::Tuple,
+            (Kind::Never, _) => Self::Never,
+            (Kind::Unknown, _) => Self::Unknown,
+            (Kind::Derived(_), _) => Self::Derived,
+            _ => Self::Other,
         }
     }
 }
@@ -152,6 +168,19 @@ impl Known {
     }
 }
 
+fn impls_by_member(names: &Definitions, headers: &[Header]) -> ImplsByMember {
+    let mut all =
+        ImplsByMember::with_capacity_and_hasher(names.functions.len(), Default::default());
+    for (id, header) in (0..).map(ImplId).zip(headers) {
+        let functions = names[id].functions.iter().map(|(name, _)| name);
+        for &name in functions.chain(header.types.iter().map(|(name, _)| name)) {
+            let impls = all.entry((Head::of(&header.self_type), name)).or_default();
+            impls.extend((impls.last() != Some(&id)).then_some(id));
+        }
+    }
+    all
+}
+
 impl Types {
     pub fn new(names: Definitions) -> Self {
         let header = |block: &crate::resolve::names::Impl| {
@@ -185,36 +214,37 @@ impl Types {
                 types,
             }
         };
+        let headers: Vec<_> = names.impls.par_iter().map(header).collect();
+        let (impls_by_member, (method_names, twins)) = rayon::join(
+            || impls_by_member(&names, &headers),
+            || {
+                let members = names
+                    .written_functions()
+                    .filter(|(_, function)| function.container != Container::Module);
+                (
+                    members.map(|(_, function)| function.name).collect(),
+                    names.twin_types(),
+                )
+            },
+        );
         let mut types = Self {
             known: Known::find(&names),
-            headers: names.impls.par_iter().map(header).collect(),
+            headers,
             signatures: names.functions.iter().map(|_| OnceLock::new()).collect(),
             fields: names.adts.iter().map(|_| OnceLock::new()).collect(),
             trait_bounds: names.traits.iter().map(|_| OnceLock::new()).collect(),
             impls_by_head: FxHashMap::default(),
-            impls_by_member: FxHashMap::with_capacity_and_hasher(
-                names.functions.len(),
-                Default::default(),
-            ),
+            impls_by_member,
             impls_by_trait: FxHashMap::default(),
             impls_by_both: FxHashMap::default(),
             traits_by_member: FxHashMap::default(),
-            twins: names.twin_types(),
-            method_names: names
-                .written_functions()
-                .filter(|(_, function)| function.container != Container::Module)
-                .map(|(_, function)| function.name)
-                .collect(),
+            twins,
+            method_names,
             names,
         };
         for (id, header) in (0..).map(ImplId).zip(&types.headers) {
             let head = Head::of(&header.self_type);
             types.impls_by_head.entry(head).or_default().push(id);
-            let functions = types.names[id].functions.iter().map(|(name, _)| name);
-            for &name in functions.chain(header.types.iter().map(|(name, _)| name)) {
-                let impls = types.impls_by_member.entry((head, name)).or_default();
-                impls.extend((impls.last() != Some(&id)).then_some(id));
-            }
             if let Some(key) = header.trait_key() {
                 types.impls_by_trait.entry(key).or_default().push(id);
                 types.impls_by_both.entry((key, head)).or_default().push(id);
@@ -238,7 +268,7 @@ impl Types {
     /// The impls written for the head of `ty`, which leaves out blanket impls.
     pub fn impls_for(&self, ty: &Ty) -> &[ImplId] {
         match Head::of(ty) {
-            Head::Any | Head::Plain(Kind::Unknown) => &[],
+            Head::Any | Head::Unknown => &[],
             head => self.impls_by_head.get(&head).map_or(&[], Vec::as_slice),
         }
     }
@@ -246,7 +276,7 @@ impl Types {
     /// Those of [`Self::impls_for`] that have a function or type of this name.
     pub fn impls_with(&self, ty: &Ty, name: Name) -> &[ImplId] {
         match Head::of(ty) {
-            Head::Any | Head::Plain(Kind::Unknown) => &[],
+            Head::Any | Head::Unknown => &[],
             head => self
                 .impls_by_member
                 .get(&(head, name))
@@ -266,9 +296,7 @@ impl Types {
                 .map_or(&[][..], Vec::as_slice)
         };
         let (own, blanket) = match Head::of(ty) {
-            Head::Plain(Kind::Unknown | Kind::Never | Kind::Derived(_)) => {
-                (self.impls_of(key), &[][..])
-            }
+            Head::Unknown | Head::Never | Head::Derived => (self.impls_of(key), &[][..]),
             _ if self.is_own_trait(key) && *ty.without_references() == self.known.integer => {
                 (self.impls_of(key), &[][..])
             }

@@ -1,15 +1,15 @@
-//! Builds the module tree: reads files in parallel waves, and expands macros that write items.
+//! Builds the module tree: reads files in parallel, and expands macros that write items.
 
 mod items;
 
+use std::collections::VecDeque;
 use std::mem::take;
-
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::files::{Candidate, Failure, Location};
+use super::files::{Candidate, Failure, Loaded, Location};
 use super::*;
 use crate::lower::facts::MacroCall;
 use crate::lower::{self, Context, FileId, MAX_EXPANSION_TOKENS, Name, Pos};
@@ -17,6 +17,9 @@ use crate::workspace::{PackageId, TargetKind, Workspace};
 
 /// How many modules of one crate may share a file; `#[path]` could double them at each level.
 const MAX_INCLUSIONS: u32 = 256;
+
+/// So many are read while those before them are entered into the tables, which one thread does.
+const FILES_AT_ONCE: usize = 512;
 
 /// The tokens that unfinished macro calls may have spent together, counting only large ones.
 const MAX_TOKENS_TOGETHER: usize = 2 * MAX_EXPANSION_TOKENS;
@@ -43,7 +46,7 @@ struct FileJob {
 struct Collector<'w> {
     workspace: &'w Workspace,
     definitions: Definitions,
-    files: Vec<FileJob>,
+    files: VecDeque<FileJob>,
     calls: Vec<(Scope, MacroCall)>,
     /// The tokens that each outermost macro call has spent.
     spent: Vec<usize>,
@@ -55,7 +58,7 @@ pub fn collect(workspace: &Workspace) -> Definitions {
     let mut collector = Collector {
         workspace,
         definitions: Definitions::default(),
-        files: Vec::new(),
+        files: VecDeque::new(),
         calls: Vec::new(),
         spent: Vec::new(),
         inclusions: FxHashMap::default(),
@@ -131,7 +134,7 @@ impl Collector<'_> {
                 if target.kind == TargetKind::Lib {
                     libraries[index] = Some((Name::new(&target.name), scope.module));
                 }
-                self.files.push(FileJob {
+                self.files.push_back(FileJob {
                     scope,
                     candidates: vec![Candidate::at(target.root_file.clone())],
                     declared: None,
@@ -175,24 +178,35 @@ impl Collector<'_> {
         }
     }
 
+    /// Reads every file that is asked for, and those that they ask for in turn.
     fn read_files(&mut self) -> bool {
-        let jobs = take(&mut self.files);
-        let first = self.definitions.files.len();
-        let load = |(index, job): (usize, &FileJob)| {
-            job.scope.location.load(
-                &job.candidates,
-                FileId((first + index) as u32),
-                self.context(&job.scope).with_tests,
-            )
-        };
-        let results: Vec<_> = jobs
-            .par_iter()
-            .with_max_len(1)
-            .enumerate()
-            .map(load)
-            .collect();
-        let is_progress = !jobs.is_empty();
-        for (job, result) in jobs.into_iter().zip(results) {
+        let (is_progress, mut loaded) = (!self.files.is_empty(), Vec::new());
+        while !self.files.is_empty() || !loaded.is_empty() {
+            let first = self.definitions.files.len() + loaded.len();
+            let jobs: Vec<_> = self
+                .files
+                .drain(..self.files.len().min(FILES_AT_ONCE))
+                .collect();
+            let with_tests: Vec<_> = jobs
+                .iter()
+                .map(|job| self.context(&job.scope).with_tests)
+                .collect();
+            let load = |(index, job): (usize, FileJob)| {
+                let id = FileId((first + index) as u32);
+                let result = job
+                    .scope
+                    .location
+                    .load(&job.candidates, id, with_tests[index]);
+                (job, result)
+            };
+            let all = jobs.into_par_iter().with_max_len(1).enumerate();
+            ((), loaded) = rayon::join(|| self.add_files(loaded), || all.map(load).collect());
+        }
+        is_progress
+    }
+
+    fn add_files(&mut self, files: Vec<(FileJob, Result<Loaded, Failure>)>) {
+        for (job, result) in files {
             let path = match &result {
                 Ok(loaded) => &loaded.path,
                 Err(Failure::Unreadable(path, _)) => path,
@@ -236,7 +250,6 @@ impl Collector<'_> {
                 reason,
             );
         }
-        is_progress
     }
 
     fn count_inclusion(&mut self, scope: &Scope, location: &Location) -> u32 {
@@ -334,7 +347,7 @@ impl Collector<'_> {
             if let Some(candidate) =
                 lower::included_path(call).and_then(|path| scope.location.included(&path))
             {
-                self.files.push(FileJob {
+                self.files.push_back(FileJob {
                     scope: scope.clone(),
                     candidates: vec![candidate],
                     declared: Some(call.path.pos),
