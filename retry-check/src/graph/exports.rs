@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lower::Name;
+use crate::lower::{Name, dollar_crate};
 use crate::resolve::names::{Def, Definitions, FnId, ModuleId, Target};
 
 /// The imports that code outside their module can use.
@@ -58,7 +58,9 @@ impl Exports {
                 words.push(names[module].name);
                 words.extend(self.externs.get(&module).into_iter().flatten());
                 // A macro's `$crate` is not the crate of its caller.
-                words.extend(names[module].parent.is_none().then(|| Name::new("crate")));
+                if names[module].parent.is_none() {
+                    words.extend([Name::new("crate"), dollar_crate(names[module].krate.0)]);
+                }
             }
         }
         words

@@ -143,7 +143,7 @@ impl MacroRules {
 }
 
 fn pieces(tokens: &[Token], is_matcher: bool) -> Vec<Piece> {
-    let mut all = Vec::new();
+    let mut all = Vec::with_capacity(trees(tokens).count());
     let mut rest = trees(tokens).peekable();
     while let Some(tree) = rest.next() {
         let token = tree[0];
@@ -196,6 +196,7 @@ fn pieces(tokens: &[Token], is_matcher: bool) -> Vec<Piece> {
             (None, None) => Piece::Token(token),
         });
     }
+
     all
 }
 

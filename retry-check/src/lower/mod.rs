@@ -42,7 +42,7 @@ pub use items::file;
 pub use macro_rules::{MAX_EXPANSION_TOKENS, MacroRules};
 pub use mentions::{CALLS_FIELD, CALLS_PARAMETER, Mention, Mentions, STORING, Uses};
 pub use name::Name;
-pub use tokens::dollar_crate_index;
+pub use tokens::{dollar_crate, dollar_crate_index};
 
 /// Identifies a source file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

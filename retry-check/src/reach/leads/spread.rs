@@ -149,7 +149,9 @@ impl Finder<'_> {
             let weak = wave
                 .iter()
                 .filter(|(_, evidence)| *evidence == Evidence::Weak);
-            self.spend(weak.map(|&(function, _)| self.cost(function)).sum())?;
+            let reading: usize = weak.map(|&(function, _)| self.cost(function)).sum();
+            // What it finds brings about as much again.
+            self.spend(reading).filter(|()| reading <= self.allowance)?;
             for batch in std::mem::take(&mut wave).chunks(BATCH) {
                 let costs: Vec<_> = batch.iter().map(|&(id, _)| self.cost(id)).collect();
                 let weighed: Vec<_> = (batch.par_iter().zip(costs).with_max_len(2))

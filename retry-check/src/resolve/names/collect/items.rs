@@ -14,6 +14,20 @@ impl Collector<'_> {
             .faults
             .into_iter()
             .for_each(|fault| self.unread(scope, fault.pos, fault.reason));
+        // A table that grows step by step leaves gaps in the heap.
+        let is_bound = |item: &&Item| {
+            !matches!(
+                item.kind,
+                ItemKind::Impl(_) | ItemKind::Glob(_) | ItemKind::MacroCall(_)
+            )
+        };
+        match scope.container {
+            Container::Module => self.definitions[scope.module]
+                .bindings
+                .reserve(items.items.iter().filter(is_bound).count()),
+            Container::Impl(id) => self.definitions[id].functions.reserve(items.items.len()),
+            Container::Trait(_) => {}
+        }
         items
             .items
             .into_iter()
