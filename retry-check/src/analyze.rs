@@ -14,6 +14,9 @@ use crate::{owners, reach};
 /// Enough for the deepest code that is accepted, in a debug build. Only what is used is committed.
 const STACK_BYTES: usize = 256 << 20;
 
+/// Each thread adds about 3 MiB, so more would take a large workspace past 200 MiB.
+const MAX_THREADS: usize = 16;
+
 /// Up to this much source, every body is parsed and typed, whether or not it can matter.
 const SMALL_WORKSPACE_BYTES: usize = 256 << 10;
 
@@ -89,7 +92,15 @@ pub fn calls(workspace: &Workspace) -> Vec<ResolvedCall> {
 }
 
 fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    // rayon reads the variable itself when it is given no number.
+    let threads = match std::env::var_os("RAYON_NUM_THREADS") {
+        Some(_) => 0,
+        None => {
+            std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS))
+        }
+    };
     let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
         .stack_size(STACK_BYTES)
         .build()
         .expect("threads can be started");
