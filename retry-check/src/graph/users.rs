@@ -17,8 +17,8 @@ pub enum Usage {
 impl CallGraph {
     /// The functions that can use `function` in this way, in order.
     ///
-    /// A generic one is left out if it can only come to by being given a type, whose impl of a
-    /// trait from the standard library or its kin holds `function`.
+    /// Generic code is left out where `function` is in an impl of a basic trait, such as `Clone`:
+    /// without its arguments it is not taken to run any.
     pub fn possible_users(&self, function: FnId, usage: Usage) -> Vec<FnId> {
         let mut users = self.users_by_name(function, usage);
         self.keep_holders(function, &mut users);

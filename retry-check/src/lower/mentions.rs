@@ -12,8 +12,8 @@ use super::tokens::{Kind, Token};
 /// The methods that store their last argument in their receiver.
 pub const STORING: [&str; 4] = ["insert", "push", "replace", "set"];
 
-/// Stands among the words of a function that has `(value.name)(..)`.
-pub const CALLS_FIELD: &str = "(field)()";
+/// Stands among the words of a function that may call a local or the value of an expression.
+pub const CALLS_VALUE: &str = "(value)()";
 
 /// Stands among the words of a function that may call one of its parameters.
 pub const CALLS_PARAMETER: &str = "(parameter)()";
@@ -205,13 +205,14 @@ impl Outline<'_> {
         let mut end_of_macro = 0;
         // Most words are repeats, which are quicker to drop here than to sort.
         let mut recent = [Mention::default(); 64];
+        let (mut called, mut bound) = (Vec::new(), Vec::new());
         for index in body {
             let is = |ahead: isize, punctuation| {
                 self.is_punct(index.wrapping_add_signed(ahead), punctuation)
             };
             if !self.is_name(index) {
-                if is(0, b')') && is(1, b'(') && is(-2, b'.') {
-                    found.push(Mention::of(CALLS_FIELD));
+                if is(1, b'(') && matches!(self.first_byte(index), b')' | b']' | b'?') {
+                    found.push(Mention::of(CALLS_VALUE));
                 } else if self.first_byte(index).is_ascii_digit()
                     && (is(-1, b'.') || index < end_of_macro)
                 {
@@ -219,7 +220,8 @@ impl Outline<'_> {
                 }
                 continue;
             }
-            let uses = match self.uses(index) {
+            let own_uses = self.uses(index);
+            let uses = match own_uses {
                 _ if index < end_of_macro && !is(-1, b'.') => Uses::IN_BODY,
                 Uses::FIELD if index < end_of_macro => Uses::IN_BODY,
                 uses => uses,
@@ -228,15 +230,40 @@ impl Outline<'_> {
                 end_of_macro = end_of_macro.max(self.after(index + 2));
             }
             let mention = Mention::new(self.word(index), uses);
-            if is(1, b'(') && !is(-1, b'.') && !is(-1, b':') && parameters.contains(&mention.word())
-            {
-                found.push(Mention::of(CALLS_PARAMETER));
+            match own_uses {
+                _ if self.first_byte(index).is_ascii_uppercase() => {}
+                Uses::APPLIED => called.push(mention.word()),
+                Uses::NAMED if self.may_bind_value(index) => bound.push(mention.word()),
+                _ => {}
             }
             if std::mem::replace(&mut recent[mention.word() as usize % 64], mention) != mention {
                 found.push(mention);
             }
         }
+        called.sort_unstable();
+        for (words, marker) in [(&bound[..], CALLS_VALUE), (&parameters, CALLS_PARAMETER)] {
+            let is_called = words.iter().any(|word| called.binary_search(word).is_ok());
+            found.extend(is_called.then(|| Mention::of(marker)));
+        }
         found
+    }
+
+    /// Whether the word may be a new local, other than one for a closure that is written there.
+    fn may_bind_value(&self, index: usize) -> bool {
+        let is_in_pattern = |at: usize| {
+            self.is_name(at) && self.word(at) != "in"
+                || matches!(self.first_byte(at), b')' | b'}' | b',' | b'.' | b'_')
+        };
+        let end = (index + 1..index + 32)
+            .find(|&at| !is_in_pattern(at) || self.is_punct(at, b'.') && self.is_name(at + 1));
+        match end.map(|at| (self.word(at), self.word(at + 1))) {
+            Some(("=", next)) => {
+                !matches!(next, "|" | "move" | "async" | "=") && next != self.word(index)
+            }
+            Some(("in" | "|", _)) => true,
+            Some((":", next)) => next != ":" && matches!(self.word(index - 1), "let" | "mut"),
+            _ => false,
+        }
     }
 
     /// Adds the words of a signature, and returns those that may name its parameters.

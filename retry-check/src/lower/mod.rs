@@ -40,7 +40,7 @@ pub use failures::{FAILURE_TEST, TESTING_LOOP};
 pub use item_macros::{Context, expand_items, foreign_macro_items, included_path};
 pub use items::file;
 pub use macro_rules::{MAX_EXPANSION_TOKENS, MacroRules};
-pub use mentions::{CALLS_FIELD, CALLS_PARAMETER, Mention, Mentions, STORING, Uses};
+pub use mentions::{CALLS_PARAMETER, CALLS_VALUE, Mention, Mentions, STORING, Uses};
 pub use name::Name;
 pub use tokens::{dollar_crate, dollar_crate_index};
 

@@ -9,7 +9,6 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::edges::Key;
-
 use crate::Breadth;
 use crate::graph::Instance;
 use crate::lower::Name;

@@ -60,6 +60,28 @@ impl Reader<'_> {
         given.any(|&value| inference.ty(value).any(&mut may_lead)) && self.has_closure(function)
     }
 
+    /// Whether the expression calls a value whose type, such as another crate's alias, does not
+    /// show that it can be called.
+    pub fn is_opaque_call(&self, function: FnId, expr: ExprId) -> bool {
+        let (program, body) = (&self.graph.program, self.graph.program.body(function));
+        let Expr::Call { callee, .. } = body[expr] else {
+            return false;
+        };
+        let solver = program.solver(function);
+        let is_shown = |step: Ty| {
+            step.is_callable()
+                || solver
+                    .bounds_of(&step)
+                    .iter()
+                    .any(|bound| self.callables.include(bound))
+        };
+        // A path is a word, and asking for its type would have the body typed.
+        !matches!(body[callee], Expr::Path(_))
+            && !solver
+                .autoderef(program.inference(function).ty(callee))
+                .any(is_shown)
+    }
+
     /// Whether the function keeps a closure, or a function as a value, that leads to an owner.
     fn has_closure(&self, function: FnId) -> bool {
         let (graph, program) = (self.graph, &self.graph.program);
@@ -147,20 +169,9 @@ impl Reader<'_> {
             program.body(caller.function),
             program.inference(caller.function),
         );
-        // Where a type shows that it is callable, the slots and the instances account for it.
-        let is_opaque = |callee| {
-            let solver = program.solver(caller.function);
-            let is_shown = |step: Ty| {
-                step.is_callable()
-                    || solver
-                        .bounds_of(&step)
-                        .iter()
-                        .any(|bound| self.callables.include(bound))
-            };
-            !solver.autoderef(inference.ty(callee)).any(is_shown)
-        };
         let mut targets = match (inference.target(expr), &body[expr]) {
-            (Some(Target::Value), &Expr::Call { callee, .. }) if !is_opaque(callee) => {
+            // The slots and the instances account for the other values.
+            (Some(Target::Value), _) if !self.is_opaque_call(caller.function, expr) => {
                 Default::default()
             }
             (_, Expr::Call { .. } | Expr::Method { .. } | Expr::Macro { .. }) => {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Leads;
 use super::reading::Reader;
 use crate::graph::{CallGraph, Callables, Hold, Usage};
-use crate::lower::{CALLS_FIELD, CALLS_PARAMETER, Mention, Name, Uses};
+use crate::lower::{CALLS_PARAMETER, CALLS_VALUE, Mention, Name, Uses};
 use crate::owners::Owners;
 use crate::resolve::names::{Container, FnId, TraitId};
 use crate::resolve::types::{Kind, TraitKey};
@@ -31,6 +31,7 @@ const BATCH: usize = 64;
 /// What speaks for a function being a lead, strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
+    /// It holds an owner.
     Certain,
     /// Its words say that it uses one.
     Strong,
@@ -42,7 +43,9 @@ struct Finder<'a> {
     graph: &'a CallGraph,
     callables: Callables<'a>,
     leads: Leads,
+    /// The work that may still be done.
     allowance: usize,
+    /// See [`Reader::followed_bytes`].
     followed_bytes: AtomicUsize,
 }
 
@@ -72,7 +75,8 @@ pub fn find(owners: &Owners<'_>, allowance: usize) -> Option<Leads> {
         finder.spend(found.iter().map(|(_, all)| all.len() / CHEAPER).sum())?;
         slots.extend(found);
     }
-    let calling_values = finder.calling_values();
+    // Sought only once the rest has turned out to be affordable.
+    let mut calling_values = None;
     let with_owner = owners.at.keys().map(|call| call.function);
     let mut wave: Vec<_> = with_owner.map(|id| (id, Evidence::Certain)).collect();
     // Whether a slot or a called value leads anywhere has to be asked again after each gain.
@@ -96,6 +100,7 @@ pub fn find(owners: &Owners<'_>, allowance: usize) -> Option<Leads> {
             .slots
             .extend(filled.iter().map(|(field, _)| field));
         let readers = (filled.iter()).flat_map(|&(field, _)| graph.possible_readers(field));
+        let calling_values = calling_values.get_or_insert_with(|| finder.calling_opaque_values());
         wave = (readers.chain(calling_values.iter().copied()))
             .map(|id| (id, Evidence::Weak))
             .collect();
@@ -119,15 +124,21 @@ impl Finder<'_> {
         }
     }
 
-    /// The functions that may call a value whose type does not show that it can be called, such as
-    /// another crate's alias. No slot accounts for those.
-    fn calling_values(&self) -> Vec<FnId> {
+    /// The functions with an opaque call, which no slot accounts for.
+    fn calling_opaque_values(&self) -> Vec<FnId> {
         let (graph, names) = (self.graph, self.graph.program.names());
         let mut found = graph.mentioning(CALLS_PARAMETER, Uses::IN_BODY);
         found.retain(|&id| !self.callables.words.are_in(&names[id]));
-        found.extend(graph.mentioning(CALLS_FIELD, Uses::IN_BODY));
-
-        found
+        found.extend(graph.mentioning(CALLS_VALUE, Uses::IN_BODY));
+        let reader = self.reader();
+        let has_one = |&id: &FnId| {
+            let mut all = graph.program.body(id).all();
+            all.any(|(expr, _)| reader.is_opaque_call(id, expr))
+        };
+        (found.into_par_iter().with_max_len(2))
+            .filter(|&id| !self.leads.has(id))
+            .filter(has_one)
+            .collect()
     }
 
     /// Takes in those of these functions that are leads, and their users in turn.
@@ -171,14 +182,14 @@ impl Finder<'_> {
     /// The work of reading the function.
     fn cost(&self, function: FnId) -> usize {
         let program = &self.graph.program;
-        program.names()[function].facts.size()
-            / if program.is_read(function) {
-                CHEAPER
-            } else {
-                1
-            }
+        let size = program.names()[function].facts.size();
+        match program.is_read(function) {
+            true => size / CHEAPER,
+            false => size,
+        }
     }
 
+    /// Weak evidence has been paid for; `cost` is that of reading the function for any other reason.
     fn weigh(&self, function: FnId, evidence: Evidence, cost: usize) -> Weighed {
         let (graph, names) = (self.graph, self.graph.program.names());
         if evidence == Evidence::Weak && !self.reader().is_lead(function) {
