@@ -15,7 +15,7 @@ use crate::{owners, reach};
 const STACK_BYTES: usize = 256 << 20;
 
 /// Each thread adds about 3 MiB, so more would take a large workspace past 200 MiB.
-const MAX_THREADS: usize = 16;
+const MAX_THREADS: usize = 12;
 
 /// Up to this much source, every body is parsed and typed, whether or not it can matter.
 const SMALL_WORKSPACE_BYTES: usize = 256 << 10;

@@ -54,9 +54,12 @@ impl Buckets {
         }
     }
 
+    fn around(&self, word: Mention) -> &[Mention] {
+        &self.entries[self.starts[bucket(word)] as usize..self.starts[bucket(word) + 1] as usize]
+    }
+
     fn mentioning(&self, word: Mention) -> impl Iterator<Item = FnId> {
-        let listed = self.starts[bucket(word)] as usize..self.starts[bucket(word) + 1] as usize;
-        self.entries[listed]
+        self.around(word)
             .iter()
             .filter(move |&&found| found.meets(entry(word, bucket(found))))
             .map(|&found| FnId(self.first + bucket(found) as u32))
@@ -164,6 +167,12 @@ impl CallGraph {
         found.sort();
         found.dedup();
         found
+    }
+
+    /// How many entries a search for `word` has to look at.
+    pub fn frequency(&self, word: &str) -> usize {
+        let parts = self.mentions.parts.iter();
+        parts.map(|part| part.around(Mention::of(word)).len()).sum()
     }
 
     /// The functions that may use the type's name in one of these ways, as `Self` or otherwise.

@@ -273,8 +273,9 @@ impl Outline<'_> {
         found: &mut Vec<Mention>,
     ) -> SmallVec<[u32; 8]> {
         let (mut parameters, mut end_of_pattern) = (SmallVec::new(), 0);
-        let function_name = signature.start + 1;
-        for index in signature.clone() {
+        // Its own name would only crowd the list of those that use the name.
+        let is_function = self.word(signature.start) == "fn" && self.is_name(signature.start + 1);
+        for index in signature.clone().skip(if is_function { 2 } else { 0 }) {
             if !self.is_name(index) {
                 if self.is_punct(index + 1, b'(') && self.word(index) == "fn" {
                     found.push(Mention::new("Fn", Uses::IN_SIGNATURE));
@@ -282,8 +283,7 @@ impl Outline<'_> {
                 continue;
             }
             let next = self.after(index + 1);
-            if index > function_name
-                && next < signature.end
+            if next < signature.end
                 && matches!(self.first_byte(index + 1), b'(' | b'{')
                 && !self.word(index).contains("Fn")
             {

@@ -204,7 +204,9 @@ impl Finder<'_> {
             graph.holders(name, Hold::Value)
         });
         let is_read = evidence == Evidence::Strong && users.len() + holders.len() >= MANY_USERS;
-        let work = (namers + holders.len()) / CHEAPER + if is_read { cost } else { 0 };
+        let passed_over = graph.frequency(&names[function].name) / (CHEAPER * CHEAPER);
+        let work =
+            (namers + holders.len() + passed_over) / CHEAPER + if is_read { cost } else { 0 };
         if is_read && !self.reader().is_lead(function) {
             return (None, work);
         }
