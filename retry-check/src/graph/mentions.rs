@@ -13,6 +13,9 @@ use crate::resolve::types::Kind;
 const BUCKETS: usize = 1 << 14;
 const FUNCTIONS_PER_PART: usize = 1 << 12;
 
+// An entry keeps its function's place in the bits that chose its bucket.
+const _: () = assert!(FUNCTIONS_PER_PART <= BUCKETS);
+
 pub struct Index {
     /// By [`Mention::word`]: uses of it, each with a macro or another name that can stand for them.
     stand_ins: FxHashMap<u32, Vec<(Mention, Mention)>>,

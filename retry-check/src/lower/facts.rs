@@ -72,7 +72,6 @@ pub struct Function {
     /// How a method call of it is written, if it has a receiver.
     pub as_method: Option<Uses>,
     pub mentions: Mentions,
-
     /// Blocks of the body that declare items, outermost first.
     pub blocks: Vec<ItemBlock>,
     /// Attributes that have a `policy = "..."` argument.

@@ -299,7 +299,6 @@ impl Splitter<'_> {
             is_value: false,
             is_async: false,
             as_method: outline.as_method(head.clone()),
-
             head: outline.code(head),
             body: body.clone().map(|body| outline.code(body)),
             mentions: words.into_iter().collect(),

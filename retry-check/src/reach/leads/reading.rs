@@ -55,7 +55,7 @@ impl Reader<'_> {
         let mut may_lead = |part: &Ty| match part.kind() {
             Kind::Closure(holder, closure) if holder == function => self.is_in(function, closure),
             Kind::Unknown | Kind::Param(_) => true,
-            _ => part.is_callable() || self.callables.include(part),
+            _ => self.is_callable(part),
         };
         given.any(|&value| inference.ty(value).any(&mut may_lead)) && self.has_closure(function)
     }
@@ -87,7 +87,7 @@ impl Reader<'_> {
         let (graph, program) = (self.graph, &self.graph.program);
         let (body, inference) = (program.body(function), program.inference(function));
         let instance = graph.open_instance(function);
-        let mut is_callable = |part: &Ty| part.is_callable() || self.callables.include(part);
+
         body.all().any(|(id, expr)| {
             let is_kept = || {
                 !(body.parent(id))
@@ -97,7 +97,7 @@ impl Reader<'_> {
                 Expr::Field(..) | Expr::Local(_) => self.reads_slot(function, id),
                 Expr::Closure(_) => is_kept() && self.is_in(function, id),
                 Expr::Path(_) | Expr::Call { .. } | Expr::Method { .. } => {
-                    inference.ty(id).any(&mut is_callable)
+                    self.has_callable_part(inference.ty(id))
                         && is_kept()
                         && self.uses_lead(function, [id].into_iter())
                 }
@@ -106,13 +106,22 @@ impl Reader<'_> {
         })
     }
 
+    fn is_callable(&self, part: &Ty) -> bool {
+        part.is_callable() || self.callables.include(part)
+    }
+
+    fn has_callable_part(&self, ty: &Ty) -> bool {
+        ty.any(&mut |part| self.is_callable(part))
+    }
+
     /// Whether a closure uses a lead, or may have captured one.
     fn is_in(&self, function: FnId, closure: ExprId) -> bool {
         let program = &self.graph.program;
         let (body, inference) = (program.body(function), program.inference(function));
-        let mut is_callable = |part: &Ty| part.is_callable() || self.callables.include(part);
-        let is_captured =
-            |(id, expr)| matches!(expr, &Expr::Local(_)) && inference.ty(id).any(&mut is_callable);
+
+        let is_captured = |(id, expr)| {
+            matches!(expr, &Expr::Local(_)) && self.has_callable_part(inference.ty(id))
+        };
         self.uses_lead(function, body.within(closure).map(|(id, _)| id))
             || body.within(closure).any(is_captured)
     }
